@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.20)
+project(spdkernel LANGUAGES CXX)
+
+set(SPDKERNEL_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
+option(SPDKERNEL_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+# The cmeel-eigen wheel keeps Eigen under a prefix of its own, which only Python can locate.
+execute_process(
+  COMMAND "${Python_EXECUTABLE}" -c
+          "import importlib.metadata as m; print(m.distribution('cmeel-eigen').locate_file('cmeel.prefix'))"
+  OUTPUT_VARIABLE eigen_prefix OUTPUT_STRIP_TRAILING_WHITESPACE)
+list(PREPEND CMAKE_PREFIX_PATH "${eigen_prefix}")
+find_package(Eigen3 3.4 CONFIG REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/*.cpp)
+
+# One module per instruction set: within one binary the linker would merge inline code built with
+# different -m flags, and crash older CPUs.
+function(add_core name)
+  pybind11_add_module(${name} NO_EXTRAS ${sources})
+  target_include_directories(${name} PRIVATE cpp)
+  target_link_libraries(${name} PRIVATE Eigen3::Eigen Threads::Threads)
+  target_compile_definitions(${name} PRIVATE SPDKERNEL_MODULE=${name} EIGEN_MPL2_ONLY)
+  target_compile_options(${name} PRIVATE -Wall -Wextra -fno-math-errno -ffp-contract=fast ${ARGN})
+  if(SPDKERNEL_WERROR)
+    target_compile_options(${name} PRIVATE -Werror)
+  endif()
+  if(SPDKERNEL_SANITIZE)
+    target_compile_options(${name} PRIVATE -fsanitize=${SPDKERNEL_SANITIZE} -fno-sanitize-recover=all -O1)
+    target_link_options(${name} PRIVATE -fsanitize=${SPDKERNEL_SANITIZE})
+  endif()
+  install(TARGETS ${name} DESTINATION spdkernel/_core)
+endfunction()
+
+add_core(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64")
+  add_core(avx2 -mavx2 -mfma)
+endif()

@@ -1,0 +1,161 @@
+// exp, log and their relatives on lanes, each within a few units in the last place.
+//
+// The C library's are scalar, and Eigen 3.4's exp returns denormals where the answer is zero.
+#pragma once
+
+#include <array>
+#include <numbers>
+
+#include "simd/lanes.h"
+
+namespace spd {
+
+using std::numbers::ln2;
+using std::numbers::log2e;
+
+// 1/k! for k < N.
+template <int N>
+inline constexpr std::array<double, N> kInverseFactorials = [] {
+  std::array<double, N> result{};
+  long double term = 1;
+  for (int k = 0; k < N; term /= ++k) result[k] = static_cast<double>(term);
+  return result;
+}();
+
+// The sum of coefficients[k] x^(k - First) over k >= First.
+template <std::size_t First = 0, int W, std::size_t N>
+SPD_INLINE Lanes<W> horner(const Lanes<W>& x, const std::array<double, N>& coefficients) {
+  Lanes<W> sum = coefficients[N - 1];
+#pragma GCC unroll 32
+  for (std::size_t k = N - 1; k > First; --k) sum = sum * x + coefficients[k - 1];
+  return sum;
+}
+
+// Adding this rounds to an integer, and leaves the integer in the low bits.
+inline constexpr double kRounder = 0x1.8p52;
+
+// The nearest integer. Precondition: |x| < 2^51.
+template <int W>
+SPD_INLINE Lanes<W> round(const Lanes<W>& x) {
+  return (x + kRounder) - kRounder;
+}
+
+// The power of two at or below x >= 0, kept where both it and its reciprocal are normal.
+template <int W>
+SPD_INLINE Lanes<W> binade(const Lanes<W>& x) {
+  return Lanes<W>::from_bits(min(max(x, 0x1p-1022), 0x1p1022).bits() & std::uint64_t{0x7ff} << 52);
+}
+
+// 1/x without a division, for a power of two from binade().
+template <int W>
+SPD_INLINE Lanes<W> binade_inverse(const Lanes<W>& x) {
+  return Lanes<W>::from_bits(Bits<W>(std::uint64_t{2046} << 52) - x.bits());
+}
+
+// log(a / b) for two powers of two from binade(), whose quotient may be out of range.
+template <int W>
+SPD_INLINE Lanes<W> log_binade_ratio(const Lanes<W>& a, const Lanes<W>& b) {
+  const Bits<W> difference = (a.bits() >> 52) - (b.bits() >> 52);
+  return (Lanes<W>::from_bits(Lanes<W>(kRounder).bits() + difference) - kRounder) * ln2;
+}
+
+namespace detail {
+
+inline constexpr double kLn2High = 0x1.62e42fep-1;  // Short, so that an integer times it is exact.
+inline constexpr double kLn2Low = 0x1.f473de6af278fp-30;
+
+// 2^r for |r| <= 1/2: 1 + r q(r), where q is the Chebyshev interpolant of degree 10 (error 2e-17).
+template <int W>
+SPD_INLINE Lanes<W> exp2_fraction(const Lanes<W>& r) {
+  static constexpr std::array kCoefficients{1.0,
+                                            0.6931471805599453,
+                                            0.24022650695910097,
+                                            0.0555041086648216,
+                                            0.009618129107606888,
+                                            0.0013333558146416936,
+                                            0.0001540353044173605,
+                                            1.525273382983612e-05,
+                                            1.321544258792169e-06,
+                                            1.0178062445845774e-07,
+                                            7.072585949269223e-09,
+                                            4.4549605981865186e-10};
+  return horner(r, kCoefficients);
+}
+
+// x 2^k for an integer k, in two steps so that it overflows and underflows as it should.
+template <int W>
+SPD_INLINE Lanes<W> times_exp2(const Lanes<W>& x, const Lanes<W>& k) {
+  const auto power = [](const Lanes<W>& n) {
+    return Lanes<W>::from_bits((n + (kRounder + 1023)).bits() << 52);
+  };
+  const Lanes<W> bounded = min(2040.0, max(-2040.0, k)), half = round(0.5 * bounded);
+  return x * power(half) * power(bounded - half);
+}
+
+// Splits x > 0 as m 2^exponent with m within a factor sqrt(2) of 1, and returns log m.
+template <int W>
+SPD_INLINE Lanes<W> log_mantissa(const Lanes<W>& x, Lanes<W>& exponent) {
+  static constexpr std::array kAtanh{2. / 3,  2. / 5,  2. / 7,  2. / 9,  2. / 11,
+                                     2. / 13, 2. / 15, 2. / 17, 2. / 19, 2. / 21};
+  constexpr std::uint64_t kOne = 0x3ff0000000000000, kRootHalf = 0x3fe6a09e667f3bcd;
+  const Mask<W> denormal = x < kSmallest;
+  const Bits<W> bits = (x * select(denormal, Lanes<W>(0x1p54), 1.0)).bits();
+  const Bits<W> biased = (bits + (kOne - kRootHalf)) >> 52;
+  exponent = Lanes<W>::from_bits(biased | Lanes<W>(0x1p52).bits()) - (0x1p52 + 1023) -
+             keep(denormal, Lanes<W>(54.0));
+  const Lanes<W> f = Lanes<W>::from_bits(bits - (biased << 52) + kOne) - 1.0;
+  const Lanes<W> s = f / (2.0 + f), square = s * s;
+  return f - s * (f - square * horner(square, kAtanh));  // 2 atanh(s), as 2s = f - s f.
+}
+
+}  // namespace detail
+
+// 2^x where x > floor, and exactly zero elsewhere, NaN included: the function for kernel weights.
+// Preconditions: floor >= -1020 and x <= 1020.
+template <int W>
+SPD_INLINE Lanes<W> exp2_above(const Lanes<W>& x, double floor) {
+  const Lanes<W> shifted = x + kRounder;
+  const Lanes<W> fraction = detail::exp2_fraction(x - (shifted - kRounder));
+  return keep(x > floor, Lanes<W>::from_bits(fraction.bits() + (shifted.bits() << 52)));
+}
+
+template <int W>
+SPD_INLINE Lanes<W> exp(const Lanes<W>& x) {
+  const Lanes<W> bounded = min(800.0, max(-800.0, x)), k = round(bounded * log2e);
+  const Lanes<W> rest = (bounded - k * detail::kLn2High) - k * detail::kLn2Low;
+  return detail::times_exp2(detail::exp2_fraction(rest * log2e), k);
+}
+
+template <int W>
+SPD_INLINE Lanes<W> expm1(const Lanes<W>& x) {
+  return select(abs(x) < 0.5, x * horner<1>(x, kInverseFactorials<16>), exp(x) - 1.0);
+}
+
+// Precondition: x is positive and finite.
+template <int W>
+SPD_INLINE Lanes<W> log(const Lanes<W>& x) {
+  Lanes<W> exponent;
+  const Lanes<W> rest = detail::log_mantissa(x, exponent);
+  return exponent * detail::kLn2High + (rest + exponent * detail::kLn2Low);
+}
+
+// Precondition: x > -1 and finite.
+template <int W>
+SPD_INLINE Lanes<W> log1p(const Lanes<W>& x) {
+  const Lanes<W> sum = 1.0 + x;
+  return log(sum) + (x - (sum - 1.0)) / sum;
+}
+
+// x^t for a positive, finite x. The exponent of x is multiplied exactly, so that a huge or tiny x
+// costs no digits.
+template <int W>
+SPD_INLINE Lanes<W> pow(const Lanes<W>& x, double t) {
+  Lanes<W> exponent;
+  const Lanes<W> rest = detail::log_mantissa(x, exponent) * log2e;
+  const Lanes<W> high = Lanes<W>::from_bits(Lanes<W>(t).bits() & ~std::uint64_t{0xfff});
+  const Lanes<W> exact = high * exponent, small = (t - high) * exponent + t * rest;
+  const Lanes<W> k = round(min(4096.0, max(-4096.0, exact + small)));
+  return detail::times_exp2(detail::exp2_fraction(min(1.0, max(-1.0, (exact - k) + small))), k);
+}
+
+}  // namespace spd
