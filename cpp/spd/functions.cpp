@@ -1,0 +1,170 @@
+#include "spd/functions.h"
+
+#include "linalg/exponential.h"
+#include "runtime/buffer.h"
+#include "spd/blocks.h"
+#include "spd/reader.h"
+
+namespace spd {
+namespace {
+
+// Eigenvalues in one call of a caller's function: its overhead vanishes and they stay in cache.
+constexpr Index kValuesPerCall = 1 << 17;
+
+void inverses(const Array& definite, double* out, Execution& execution) {
+  const int p = definite.columns();
+  for_each_range(execution, definite.count(), p, [&]<int W>(Index begin, Index end) {
+    Reader<W> reader(definite);
+    Cholesky<W> cholesky(p);
+    for (Index start = begin; start < end; start += W) {
+      reader.definite(start, cholesky);
+      cholesky.invert(reader.matrix);
+      require_range(is_finite(reader.matrix.largest_diagonal()), definite, start, "an inverse");
+      reader.matrix.store(out, start, filled(W, start, end));
+    }
+  });
+}
+
+// `function` replaces the values of a spectrum, given it and the index of its first lane.
+template <class Function>
+void map_spectra(const Array& definite, double* out, Execution& execution, Function function) {
+  const int p = definite.columns();
+  for_each_range(execution, definite.count(), p, [&]<int W>(Index begin, Index end) {
+    Reader<W> reader(definite);
+    Spectrum<W> spectrum(p);
+    for (Index start = begin; start < end; start += W) {
+      reader.definite(start, spectrum);
+      function(spectrum, start);
+      spectrum.compose(reader.matrix);
+      reader.matrix.store(out, start, filled(W, start, end));
+    }
+  });
+}
+
+}  // namespace
+
+void logarithms(const Array& definite, double* out, Execution& execution) {
+  map_spectra(definite, out, execution, [](auto& spectrum, Index) {
+    for (auto& value : spectrum.values) value = log(value);
+  });
+}
+
+void powers(const Array& definite, double power, double* out, Execution& execution) {
+  if (power == -1) return inverses(definite, out, execution);
+  map_spectra(definite, out, execution, [&](auto& spectrum, Index start) {
+    for (auto& value : spectrum.values) {
+      value = power == 0.5 ? sqrt(value) : power == -0.5 ? 1.0 / sqrt(value) : pow(value, power);
+    }
+    require_range(spectrum.is_representable(), definite, start, "a power");
+  });
+}
+
+void exponentials(const Array& symmetric, double* out, Execution& execution) {
+  const int p = symmetric.columns();
+  for_each_range(execution, symmetric.count(), p, [&]<int W>(Index begin, Index end) {
+    Reader<W> reader(symmetric);
+    Spectrum<W> spectrum(p);
+    Matrices<W> scratch(p);
+    for (Index start = begin; start < end; start += W) {
+      reader.symmetric(start);
+      require_range(exponentiate(reader.matrix, 1.0, spectrum, scratch), symmetric, start,
+                    "an exponential");
+      reader.matrix.store(out, start, filled(W, start, end));
+    }
+  });
+}
+
+void map_eigenvalues(const Array& matrices, bool definite, const ScalarFunction& function,
+                     double* out, Execution& execution) {
+  const int p = matrices.columns();
+  const Index chunk = ceil_div(kValuesPerCall, Index{p} * kBlock) * kBlock;
+  Buffer values(std::min(chunk, matrices.count()) * p);
+  for (Index first = 0; first < matrices.count(); first += chunk) {
+    const Index count = std::min(chunk, matrices.count() - first);
+    // The eigenvectors wait in `out` while the caller's function runs.
+    for_each_range(execution, count, p, [&]<int W>(Index begin, Index end) {
+      Reader<W> reader(matrices);
+      Spectrum<W> spectrum(p);
+      for (Index start = begin; start < end; start += W) {
+        if (definite) {
+          reader.definite(first + start, spectrum);
+        } else {
+          reader.symmetric(first + start);
+          spectrum.decompose(reader.matrix);
+        }
+        store_records(spectrum.values.data(), p, filled(W, start, end), &values[start * p]);
+        spectrum.vectors.store(out, first + start, filled(W, start, end));
+      }
+    });
+    function({values.data(), static_cast<std::size_t>(count * p)});
+    for_each_range(execution, count, p, [&]<int W>(Index begin, Index end) {
+      Spectrum<W> spectrum(p);
+      Matrices<W> result(p);
+      for (Index start = begin; start < end; start += W) {
+        const int lanes = filled(W, start, end);
+        load_records(&values[start * p], p, lanes, spectrum.values.data());
+        for (const Lanes<W>& value : spectrum.values) {
+          if (all(is_finite(value))) continue;
+          const int lane = first_lane(~is_finite(value));
+          matrices.refuse(first + start + lane, "has an eigenvalue that the function maps to " +
+                                                    show(value[lane]) + "; it must be finite");
+        }
+        load_records(out + (first + start) * result.size(), result.size(), lanes,
+                     spectrum.vectors.data());
+        spectrum.compose(result);
+        result.store(out, first + start, lanes);
+      }
+    });
+  }
+}
+
+void eigenpairs(const Array& definite, bool general, double* values, double* vectors,
+                Execution& execution) {
+  const int p = definite.columns();
+  const auto task = [&]<int W>(Index begin, Index end) {
+    Reader<W> reader(definite);
+    Spectrum<W> spectrum(p);
+    for (Index start = begin; start < end; start += W) {
+      reader.definite(start, spectrum);
+      spectrum.sort();
+      store_records(spectrum.values.data(), p, filled(W, start, end), values + start * p);
+      spectrum.vectors.store(vectors, start, filled(W, start, end));
+    }
+  };
+  if (general) return task.operator()<1>(0, definite.count());
+  for_each_range(execution, definite.count(), p, task);
+}
+
+void rebase(const Array& matrices, const Array& baselines, bool remove, double* out,
+            Execution& execution) {
+  const int p = matrices.columns();
+  for_each_range(execution, matrices.count(), p, [&]<int W>(Index begin, Index end) {
+    Reader<W> reader(matrices), root(baselines);
+    Spectrum<W> spectrum(p);
+    Cholesky<W> cholesky(p);
+    Matrices<W> scratch(p);
+    for (Index start = begin; start < end; start += W) {
+      if (remove) {
+        reader.definite(start, cholesky);
+      } else {
+        matrices.load(start, reader.matrix.data());
+      }
+      root.definite(start, spectrum);
+      spectrum.compose(root.matrix, [&](const Lanes<W>& value) {
+        return remove ? 1.0 / sqrt(value) : sqrt(value);
+      });
+      congruence(root.matrix, reader.matrix, scratch);
+      require_range(is_finite(reader.matrix.largest_diagonal()), baselines, start, "a matrix");
+      cholesky.factor(reader.matrix);
+      const Mask<W> usable = is_definite(reader.matrix, cholesky);
+      if (!all(usable)) {
+        baselines.refuse(start + first_lane(~usable),
+                         "is so unlike the samples that their combination is singular to working "
+                         "precision");
+      }
+      reader.matrix.store(out, start, filled(W, start, end));
+    }
+  });
+}
+
+}  // namespace spd

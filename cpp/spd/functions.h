@@ -1,0 +1,33 @@
+// Functions of stacks of matrices: f(A) = V diag(f(λ)) Vᵀ.
+//
+// `out` is a C-ordered stack with an item for each input item. Results are symmetric to the last
+// bit. Input is checked as it is read, and a result that float64 cannot hold is refused.
+#pragma once
+
+#include <functional>
+
+#include "runtime/array.h"
+
+namespace spd {
+
+// A caller's function, applied in place to many numbers at once, on the calling thread.
+using ScalarFunction = std::function<void(std::span<double>)>;
+
+void logarithms(const Array& definite, double* out, Execution& execution);
+void exponentials(const Array& symmetric, double* out, Execution& execution);
+void powers(const Array& definite, double power, double* out, Execution& execution);
+
+// `out` may be the memory that `matrices` views.
+void map_eigenvalues(const Array& matrices, bool definite, const ScalarFunction& function,
+                     double* out, Execution& execution);
+
+// Eigenvalues, ascending, and eigenvectors in columns. `general` asks for Eigen's solver at any
+// size: the standard that the others are tested against.
+void eigenpairs(const Array& definite, bool general, double* values, double* vectors,
+                Execution& execution);
+
+// out = B^(±1/2) P B^(±1/2), with the minus sign if `remove`. `out` may be the memory of P.
+void rebase(const Array& matrices, const Array& baselines, bool remove, double* out,
+            Execution& execution);
+
+}  // namespace spd

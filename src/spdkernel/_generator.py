@@ -1,0 +1,65 @@
+"""The function φ that defines a generalized mean, φ⁻¹(Σ πᵢ φ(Pᵢ))."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arrays import Floats, as_number, in_place
+
+NAMED_POWERS = {"arithmetic": 1.0, "geometric": 0.0, "harmonic": -1.0}
+
+
+@dataclass(frozen=True)
+class Generator:
+    """A strictly monotone function on the positive numbers, for use as `phi=`.
+
+    `phi`, its `inverse` and its `antiderivative` work element by element on 1-D arrays, and are
+    given the eigenvalues of many matrices at once. Only `bregman` needs the antiderivative.
+    """
+
+    phi: Callable[[Floats], ArrayLike]
+    inverse: Callable[[Floats], ArrayLike]
+    antiderivative: Callable[[Floats], ArrayLike] | None = None
+
+    def __post_init__(self) -> None:
+        in_place("phi", self.phi)
+        in_place("inverse", self.inverse)
+        if self.antiderivative is not None:
+            in_place("antiderivative", self.antiderivative)
+
+    def _forward(self, values: Floats) -> None:
+        """Applies φ in place, and checks on these very values that `inverse` undoes it."""
+        given = values.copy()
+        in_place("phi", self.phi)(values)
+        if not np.isfinite(values).all():
+            return  # The core names the matrix.
+        returned = values.copy()
+        self._backward(returned)
+        wrong = ~(np.abs(returned - given) <= 1e-6 * given)
+        if wrong.any():
+            k = np.argmax(wrong)
+            raise ValueError(
+                f"phi and its inverse turn the eigenvalue {given[k]:.9g} into {returned[k]:.9g}; "
+                "phi must be strictly monotone there, and inverse must undo it"
+            )
+
+    def _backward(self, values: Floats) -> None:
+        in_place("inverse", self.inverse)(values)
+
+
+Phi = str | float | Generator
+
+
+def resolve(phi: Phi) -> float | Generator:
+    """The power that `phi` stands for, or the caller's generator."""
+    if isinstance(phi, Generator):
+        return phi
+    if isinstance(phi, str) and phi in NAMED_POWERS:
+        return NAMED_POWERS[phi]
+    if isinstance(phi, str) or callable(phi) or phi is None:
+        raise ValueError(
+            f"phi must be one of {list(NAMED_POWERS)}, a power or a Generator; got {phi!r}"
+        )
+    return as_number("phi", phi)
