@@ -1,0 +1,95 @@
+"""Times a call beside its rivals in one run, and compares their results."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+ROUNDS = 5
+BUDGET = 1.5  # Seconds for one contender, after which it gets no further rounds.
+
+
+@dataclass
+class Rival:
+    """Another way to do a case's work.
+
+    A slow rival may do only the first `share` of the items; its time is then scaled up. The result
+    must be a NumPy array or a number, fully computed, unless `compared` is false.
+    """
+
+    name: str
+    run: Callable[[], Any]
+    target: float | None = None
+    share: float = 1.0
+    compared: bool = True
+
+
+@dataclass
+class Case:
+    """`tolerance` bounds the largest difference, relative to the largest number in the result."""
+
+    name: str
+    run: Callable[[], Any]
+    rivals: Sequence[Rival]
+    tolerance: float = 1e-9
+
+
+@dataclass
+class Figure:
+    """A measurement that is not a race, such as memory or growth. `measure` returns its text."""
+
+    name: str
+    measure: Callable[[], str]
+    target: str = ""
+
+
+def seconds_each(calls: Sequence[Callable[[], Any]], first: Sequence[float]) -> list[float]:
+    """The best time of each call. They take turns, so that a noisy moment harms them alike."""
+    best, spent = list(first), [0.0] * len(calls)
+    for _ in range(ROUNDS):
+        for k, call in enumerate(calls):
+            if spent[k] > BUDGET:
+                continue
+            time.sleep(0.12)  # BLAS and OpenMP threads spin for a while after their work.
+            repeats = max(1, min(5000, int(0.03 / best[k])))
+            start = time.perf_counter()
+            for _ in range(repeats):
+                call()
+            elapsed = time.perf_counter() - start
+            best[k], spent[k] = min(best[k], elapsed / repeats), spent[k] + elapsed
+    return best
+
+
+def timed(call: Callable[[], Any]) -> tuple[Any, float]:
+    start = time.perf_counter()
+    result = call()
+    return result, time.perf_counter() - start
+
+
+def difference(ours: Any, theirs: Any, share: float) -> float:
+    ours, theirs = np.ravel(ours), np.ravel(theirs)
+    if share < 1:
+        ours = ours[: len(theirs)]
+    return float(np.abs(ours - theirs).max() / np.abs(theirs).max())
+
+
+def race(case: Case) -> tuple[float, list[float]]:
+    """Our time, and how many times as long each rival takes."""
+    ours, elapsed = timed(case.run)
+    first = [elapsed]
+    for rival in case.rivals:
+        theirs, elapsed = timed(rival.run)
+        first.append(elapsed)
+        if (
+            rival.compared
+            and not (error := difference(ours, theirs, rival.share)) <= case.tolerance
+        ):
+            raise AssertionError(f"{case.name}: differs from {rival.name} by {error:.1e}")
+        del theirs
+    del ours
+    own, *others = seconds_each([case.run, *(rival.run for rival in case.rivals)], first)
+    return own, [
+        other / rival.share / own for other, rival in zip(others, case.rivals, strict=True)
+    ]
