@@ -1,7 +1,107 @@
 #include "bindings/boundary.h"
+#include "color/ciede2000.h"
+#include "color/difference.h"
+#include "color/ellipsoids.h"
+#include "color/stress.h"
 
 namespace spd::bindings {
+namespace {
 
-void register_color(py::module_) {}
+using Shape = std::vector<Index>;
+
+// The leading axes of a result whose last `item_axes` are one item.
+Shape leading(const py::array& out, int item_axes) {
+  return {out.shape(), out.shape() + out.ndim() - item_axes};
+}
+
+void register_ellipsoids(py::module_ module) {
+  module.def("copy_definite", [](const char* name, py::array p, py::array out, py::handle jobs) {
+    const Array matrices = view(name, p, 2);
+    double* to = output(out);
+    run(jobs, [&](Execution& execution) { copy_definite(matrices, to, execution); });
+  });
+  module.def("distances",
+             [](py::array p, py::array c, py::array x, py::array out, py::handle jobs) {
+               const Shape shape = leading(out, 0);
+               const Array matrices = view("matrices", p, 2).broadcast(shape);
+               const Array centers = view("centers", c, 1).broadcast(shape);
+               const Array samples = view("samples", x, 1).broadcast(shape);
+               double* to = output(out);
+               run(jobs, [&](Execution& execution) {
+                 ellipsoid_distances(matrices, centers, samples, to, execution);
+               });
+             });
+  module.def("tolerances",
+             [](py::array p, py::array c, py::array r, py::array out, py::handle jobs) {
+               const Array matrices = view("matrices", p, 2), centers = view("centers", c, 1);
+               const Array radii = view("radius", r, 0);
+               double* to = output(out);
+               run(jobs, [&](Execution& execution) {
+                 ellipsoid_tolerances(matrices, centers, radii, to, execution);
+               });
+             });
+  module.def("map_ellipsoids", [](py::array p, const char* name, py::array m, bool image,
+                                  py::array out, py::handle jobs) {
+    const Shape shape = leading(out, 2);
+    const Array matrices = view("matrices", p, 2).broadcast(shape);
+    const Array maps = view(name, m, 2).broadcast(shape);
+    double* to = output(out);
+    run(jobs, [&](Execution& execution) { map_ellipsoids(matrices, maps, image, to, execution); });
+  });
+  module.def("from_axes",
+             [](py::array s, py::array u, py::array r, py::array out, py::handle jobs) {
+               const Shape shape = leading(out, 2);
+               const Array semi_axes = view("semi_axes", s, 1).broadcast(shape);
+               const Array directions = view("directions", u, 2).broadcast(shape);
+               const Array radii = view("radius", r, 0).broadcast(shape);
+               double* to = output(out);
+               run(jobs, [&](Execution& execution) {
+                 ellipsoids_from_axes(semi_axes, directions, radii, to, execution);
+               });
+             });
+}
+
+void register_differences(py::module_ module) {
+  module.def("ciede2000_metrics",
+             [](py::array lab, double kl, double kc, double kh, py::array out, py::handle jobs) {
+               const Array colors = view("lab", lab, 1);
+               double* to = output(out);
+               run(jobs, [&](Execution& execution) {
+                 ciede2000_metrics(colors, {kl, kc, kh}, to, execution);
+               });
+             });
+  module.def("split_pairs", [](py::array lab1, py::array lab2, py::array whole, Index first,
+                               py::array midpoints, py::array steps, py::handle jobs) {
+    const Array from = view("lab1", lab1, 1).broadcast(leading(whole, 0));
+    const Array to = view("lab2", lab2, 1).broadcast(leading(whole, 0));
+    const Index count = steps.shape(0);
+    double *m = output(midpoints), *z = output(steps);
+    run(jobs, [&](Execution& execution) { split_pairs(from, to, first, count, m, z, execution); });
+  });
+  module.def("pair_differences", [](py::array departures, py::array steps, double scale,
+                                    double exponent, py::array out, py::handle jobs) {
+    const double *r = numbers(departures), *z = numbers(steps);
+    const Index count = out.size();
+    double* to = output(out);
+    run(jobs, [&](Execution& execution) {
+      pair_differences(r, z, count, scale, exponent, to, execution);
+    });
+  });
+  module.def("stress", [](py::array e, py::array v, py::object w, py::handle jobs) {
+    const double *predicted = numbers(e), *visual = numbers(v);
+    const double* weights = w.is_none() ? nullptr : numbers(w);
+    const Index count = e.size();
+    return run(jobs, [&](Execution& execution) {
+      return stress(predicted, visual, weights, count, execution);
+    });
+  });
+}
+
+}  // namespace
+
+void register_color(py::module_ module) {
+  register_ellipsoids(module);
+  register_differences(module);
+}
 
 }  // namespace spd::bindings

@@ -1,0 +1,16 @@
+"""Colour tolerances: from observers' data to ellipsoids, verdicts and colour differences."""
+
+from ._ciede2000 import ciede2000_metric
+from ._ellipsoids import Ellipsoids
+from ._fits import fit_ellipsoid, fit_verdicts
+from ._stress import StressTest, stress, stress_test
+
+__all__ = [
+    "Ellipsoids",
+    "StressTest",
+    "ciede2000_metric",
+    "fit_ellipsoid",
+    "fit_verdicts",
+    "stress",
+    "stress_test",
+]

@@ -1,0 +1,41 @@
+"""Argument checks that the colour functions share."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import Floats, Reals, as_finite, as_reals, as_weights, first
+
+
+def as_points(name: str, value: ArrayLike, *sizes: int) -> Reals:
+    array = as_reals(name, value)
+    if array.ndim == 0 or array.shape[-1] not in sizes:
+        shapes = " or ".join(f"(..., {size})" for size in sizes)
+        raise ValueError(f"{name} must have shape {shapes}; got {array.shape}")
+    return array
+
+
+def as_magnitudes(name: str, value: ArrayLike, shape: tuple[int, ...]) -> Floats:
+    """A number that is not negative for each pair, or one for them all."""
+    array = as_finite(name, value)
+    if array.ndim and array.shape != shape:
+        raise ValueError(f"{name} must have shape {shape}, one per pair; got {array.shape}")
+    if (array < 0).any():
+        label, index = first(name, array < 0)
+        raise ValueError(f"{label} is {array[index]:g}; it cannot be negative")
+    return array if array.shape == shape else np.full(shape, array)
+
+
+def pair_weights(name: str, value: ArrayLike | None, shape: tuple[int, ...]) -> Floats:
+    """One weight for each pair, flattened."""
+    if value is None:
+        return np.ones(math.prod(shape))
+    return as_weights(name, as_magnitudes(name, value, shape).ravel(), math.prod(shape))
+
+
+def require_format(name: str, found: object, expected: int) -> None:
+    if found != expected:
+        raise ValueError(
+            f"this {name} was stored in format {found!r}, and this version reads format {expected}"
+        )

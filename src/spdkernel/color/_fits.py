@@ -1,0 +1,238 @@
+"""One ellipsoid from observations around one colour.
+
+Both fits work in coordinates where the differences have the identity as their second moment. The
+optimisers then meet a well-scaled problem, and a linear change of colour space changes the result
+by just that change.
+"""
+
+import warnings
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._arrays import Floats, as_finite, first
+from .._jobs import Jobs
+from ._checks import as_magnitudes, as_points, pair_weights
+
+# The least eigenvalue of a fit that had to be constrained, relative to the best sphere's.
+_FLOOR = 0.01
+# Ratios of eigenvalues of moment matrices below which directions count as missing.
+_FLAT, _DEGENERATE = 1e-12, 1e-10
+# The weak priors of a fit to verdicts: a round shape, worth a fraction of one verdict, and a
+# log-normal slope.
+_ROUNDNESS, _SLOPE, _SLOPE_SPREAD = 0.25, 4.0, 1.5
+
+_LOWER = {p: np.tril_indices(p) for p in (2, 3)}
+
+
+def fit_ellipsoid(
+    differences: ArrayLike,
+    visual: ArrayLike = 1.0,
+    weights: ArrayLike | None = None,
+    *,
+    criterion: Literal["squares", "stress"] = "squares",
+) -> Floats:
+    """The SPD matrix G for which √(dᵀGd) best matches the visual size of each difference d.
+
+    `differences` is (n, 2) or (n, 3). Leave `visual` at 1 for threshold vectors. The criterion
+    "squares" minimises Σ w (dᵀGd − v²)², the classic linear fit. "stress" minimises
+    Σ w (√(dᵀGd) − v)², which suits visual differences of mixed sizes.
+
+    Where the best fit is not an ellipsoid, because noise leaves some direction unbounded, this
+    warns and returns the best one with no axis longer than ten times the spread of the data.
+    That, and "stress", need SciPy.
+    """
+    if criterion not in ("squares", "stress"):
+        raise ValueError(f'criterion must be "squares" or "stress"; got {criterion!r}')
+    design = _Design(differences, weights)
+    visual = as_magnitudes("visual", visual, design.shape).ravel()[design.counted]
+    unit = float(visual.max())
+    visual, w = visual / (unit or 1), design.weights
+    if not (sphere := float(w @ (design.lengths * visual**2) / (w @ design.lengths**2))):
+        raise ValueError("visual is zero for every difference that counts; nothing bounds the fit")
+
+    def squares(q: Floats) -> tuple[float, Floats]:
+        residual = q - visual**2
+        return float(w @ residual**2), 2 * w * residual
+
+    def stress(q: Floats) -> tuple[float, Floats]:
+        length = _root(q)
+        return float(w @ (length - visual) ** 2), w * (1 - visual / length)
+
+    loss = squares if criterion == "squares" else stress
+    if criterion == "squares":
+        G = design.least_squares(visual**2)
+    else:
+        G = design.minimise(loss, sphere, 0.0)
+    if np.linalg.eigvalsh(G)[0] <= (1e-10 if criterion == "squares" else 1e-6) * sphere:
+        G = design.minimise(loss, sphere, _FLOOR)
+        warnings.warn(
+            "the differences do not bound the ellipsoid in every direction, so its longest axis "
+            "was limited; observe more differences along that axis",
+            RuntimeWarning,
+            stacklevel=2,
+        )
+    return design.restore(G, unit)
+
+
+def fit_verdicts(
+    differences: ArrayLike, accepted: ArrayLike, weights: ArrayLike | None = None
+) -> Floats:
+    """The SPD matrix G whose surface dᵀGd = 1 is accepted half of the time.
+
+    `differences` is (n, 2) or (n, 3). `accepted` holds verdicts, true or false, or the share of
+    verdicts that accepted each difference; `weights` then count those verdicts. The fit is the
+    logistic regression P(reject) = 1 / (1 + exp(−β (√(dᵀGd) − 1))), with weak priors on β and on
+    the shape, which keep it finite when the verdicts can be separated perfectly. Needs SciPy.
+    """
+    from scipy.special import expit
+
+    design = _Design(differences, weights)
+    accepted = as_magnitudes("accepted", accepted, design.shape)
+    if (accepted > 1).any():
+        label, index = first("accepted", accepted > 1)
+        raise ValueError(f"{label} is {accepted[index]:g}; it must be a verdict or a share of 1")
+    rejected, w = 1 - accepted.ravel()[design.counted], design.weights
+    if not (rejected > 0).any() or not (rejected < 1).any():
+        raise ValueError("accepted must hold both kinds of verdict: some accepted, some rejected")
+    if not 1 <= design.total_weight <= 1e15:
+        raise ValueError(
+            f"weights sum to {design.total_weight:g}; they count verdicts, from 1 to 1e15 in all"
+        )
+    p, prior = design.dimension, 1 / design.total_weight
+
+    def loss(parameters: Floats) -> tuple[float, Floats]:
+        factor, slope = design.triangle(parameters[:-1]), np.exp(parameters[-1])
+        length = _root(design.forms(factor @ factor.T))
+        logit = slope * (length - 1)
+        excess = w * (expit(logit) - rejected)
+        # p log tr G − log det G is least for a sphere of any size.
+        trace, diagonal = np.sum(factor**2), factor.diagonal()
+        surprise = (parameters[-1] - np.log(_SLOPE)) / _SLOPE_SPREAD
+        penalty = _ROUNDNESS * (p * np.log(trace) - np.log(diagonal**2).sum()) + surprise**2 / 2
+        of_factor = design.gradient(excess * slope / length) @ factor
+        of_factor += 2 * prior * _ROUNDNESS * (p * factor / trace - np.diag(1 / diagonal))
+        of_slope = excess @ logit + prior * surprise / _SLOPE_SPREAD
+        value = w @ (np.logaddexp(0, logit) - rejected * logit) + prior * penalty
+        return value, np.append(of_factor[_LOWER[p]], of_slope)
+
+    start = np.append(np.eye(p)[_LOWER[p]] / np.sqrt(p), np.log(_SLOPE))
+    factor = design.triangle(
+        _minimise(loss, start, [(None, None)] * (len(start) - 1) + [(-9, 9)])[:-1]
+    )
+    G = factor @ factor.T
+    length = _root(design.forms(G))
+    if (w * rejected) @ length * (w @ (1 - rejected)) <= (w * (1 - rejected)) @ length * (
+        w @ rejected
+    ):
+        raise ValueError(
+            "accepted differences are no smaller than rejected ones; true must mean accepted"
+        )
+    return design.restore(G, 1.0)
+
+
+class _Design:
+    """The differences of positive weight, whitened, as the linear map from G to each dᵀGd."""
+
+    def __init__(self, differences: ArrayLike, weights: ArrayLike | None) -> None:
+        d = as_finite("differences", as_points("differences", differences, 2, 3))
+        self.shape, p = d.shape[:-1], d.shape[-1]
+        self.dimension, (rows, columns) = p, _LOWER[p]
+        w = pair_weights("weights", weights, self.shape)
+        self.counted = slice(None) if w.all() else w > 0
+        d, w = d.reshape(-1, p)[self.counted].T, w[self.counted]
+        too_few = ValueError(
+            f"differences has too few directions: an ellipsoid in {p}-D needs {len(rows)} that do "
+            f"not all lie {'on two lines' if p == 2 else 'in two planes, or on one cone,'} through "
+            "its centre (d and −d count once)"
+        )
+        if len(w) < len(rows) or not (unit := float(np.abs(d).max())):
+            raise too_few
+        largest = float(w.max())
+        d, w = np.divide(d, unit, order="C"), w / largest
+        self.total_weight, self.weights = largest * float(w.sum()), w / w.sum()
+        values, vectors = np.linalg.eigh((d * self.weights) @ d.T)
+        if values[0] <= _FLAT * values[-1]:
+            raise too_few
+        self._unit, self._whitener = unit, vectors / np.sqrt(values)
+        d = self._whitener.T @ d
+        self.lengths: Floats = np.einsum("ij,ij->j", d, d)
+        self._products = d[rows]
+        self._products *= d[columns]
+        self._multiplicity = 2.0 - (rows == columns)
+        self._normal = np.linalg.eigh((self._products * self.weights) @ self._products.T)
+        if self._normal.eigenvalues[0] <= _DEGENERATE * self._normal.eigenvalues[-1]:
+            raise too_few
+
+    def triangle(self, entries: Floats) -> Floats:
+        lower = np.zeros((self.dimension, self.dimension))
+        lower[_LOWER[self.dimension]] = entries
+        return lower
+
+    def forms(self, G: Floats) -> Floats:
+        forms: Floats = (G[_LOWER[self.dimension]] * self._multiplicity) @ self._products
+        return forms
+
+    def gradient(self, of_forms: Floats) -> Floats:
+        """Σ of_forms d dᵀ."""
+        lower = self.triangle(self._products @ of_forms)
+        return lower + np.tril(lower, -1).T
+
+    def least_squares(self, targets: Floats) -> Floats:
+        values, vectors = self._normal
+        lower = self.triangle(
+            vectors / values @ (self._products @ (self.weights * targets) @ vectors)
+        )
+        return 0.5 * (lower + lower.T)
+
+    def minimise(
+        self, loss: Callable[[Floats], tuple[float, Floats]], sphere: float, floor: float
+    ) -> Floats:
+        """The least loss over G = sphere · (L Lᵀ + floor · I). Both losses are convex in G."""
+        identity, lower = np.eye(self.dimension), _LOWER[self.dimension]
+
+        def matrix(entries: Floats) -> Floats:
+            factor = self.triangle(entries)
+            return sphere * (factor @ factor.T + floor * identity)
+
+        unit = loss(0 * self.lengths)[0]
+
+        def of_factor(entries: Floats) -> tuple[float, Floats]:
+            value, slope = loss(self.forms(matrix(entries)))
+            gradient = 2 * sphere / unit * self.gradient(slope) @ self.triangle(entries)
+            return value / unit, gradient[lower]
+
+        return matrix(_minimise(of_factor, identity[lower]))
+
+    def restore(self, G: Floats, unit: float) -> Floats:
+        """G in the caller's coordinates, for visual differences `unit` times as large."""
+        with np.errstate(all="ignore"):
+            frame = self._whitener * (unit / self._unit)
+            G = frame @ G @ frame.T
+        if not (np.isfinite(G).all() and G.diagonal().min() >= np.finfo(np.float64).tiny):
+            raise ValueError("the fit lies outside the range of float64; rescale the differences")
+        out = np.empty_like(G)
+        _core.color.copy_definite("the fit", G, out, Jobs(1))
+        return out
+
+
+def _root(forms: Floats) -> Floats:
+    """Never zero, so that a difference of zero has a gradient of zero instead of NaN."""
+    return np.sqrt(np.maximum(forms, 1e-200))
+
+
+def _minimise(
+    loss: Callable[[Floats], tuple[float, Floats]],
+    start: Floats,
+    bounds: list[tuple[float | None, float | None]] | None = None,
+) -> Floats:
+    from scipy.optimize import minimize
+
+    options: Any = {"ftol": 1e-15, "gtol": 1e-10, "maxiter": 1000}
+    best: Floats = minimize(
+        loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+    ).x
+    return best

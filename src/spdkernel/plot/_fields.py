@@ -1,0 +1,82 @@
+"""Figures of a fitted model."""
+
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._arrays import allocate, as_finite, as_matrices, as_positive
+from .._jobs import Jobs
+from ._canvas import axes_or_new
+
+_LABELS = {"size": "geometric mean of the semi-axes", "anisotropy": "longest ÷ shortest axis"}
+
+
+def field_map(
+    field: Any,
+    *axes: ArrayLike,
+    quantity: Literal["size", "anisotropy"] = "size",
+    colorbar: bool = True,
+    ax: Axes | None = None,
+    **style: Any,
+) -> Axes:
+    """Maps the size or the anisotropy of a field's ellipsoids, of radius 1, over a slice.
+
+    `field` is a fitted `SPDRegressor`, or a function like `color.ciede2000_metric`. Give one
+    argument per predictor: two 1-D arrays, of which the first runs across, and a number for each
+    of the rest, as in `field_map(model, 50, a, b)`. `style` goes to Matplotlib's `pcolormesh`.
+    """
+    if quantity not in _LABELS:
+        raise ValueError(f'quantity must be "size" or "anisotropy"; got {quantity!r}')
+    values = [as_finite(f"axes[{k}]", axis) for k, axis in enumerate(axes)]
+    spans = [axis for axis in values if axis.ndim]
+    if len(spans) != 2 or any(axis.ndim != 1 or len(axis) < 2 for axis in spans):
+        raise ValueError(
+            "axes must be two 1-D arrays of at least two values, and a number for every other "
+            f"predictor; got shapes {[axis.shape for axis in values]}"
+        )
+    if hasattr(field, "predict_grid"):
+        matrices = field.predict_grid(*(axis.ravel() for axis in values))
+    elif callable(field):
+        matrices = field(np.stack(np.meshgrid(*values, indexing="ij"), axis=-1))
+    else:
+        raise TypeError(f"field must be an SPDRegressor or a function; got {type(field).__name__}")
+    matrices = as_matrices("field", matrices)
+    matrices = matrices.reshape(len(spans[0]), len(spans[1]), *matrices.shape[-2:])
+    eigenvalues, vectors = allocate(matrices.shape[:-1]), allocate(matrices.shape)
+    _core.functions.eigenpairs("field", matrices, False, eigenvalues, vectors, Jobs(-1))
+    if quantity == "size":
+        image = np.exp(-0.5 * np.log(eigenvalues).mean(-1))
+    else:
+        image = np.sqrt(eigenvalues[..., -1] / eigenvalues[..., 0])
+
+    ax = axes_or_new(ax)
+    mesh = ax.pcolormesh(*spans, image.T, **{"shading": "nearest", "rasterized": True, **style})
+    if colorbar:
+        ax.figure.colorbar(mesh, ax=ax, label=_LABELS[quantity])
+    return ax
+
+
+def loo_curve(
+    model: Any, bandwidths: ArrayLike | None = None, *, ax: Axes | None = None, **style: Any
+) -> Axes:
+    """Draws a fitted `SPDRegressor`'s leave-one-out loss by bandwidth, and marks its own.
+
+    By default the curve runs from a thousandth of that bandwidth to a thousand times it.
+    `style` goes to Matplotlib's `plot`.
+    """
+    if not hasattr(model, "bandwidth_"):
+        raise TypeError(f"model must be a fitted SPDRegressor; got {model!r}")
+    chosen = model.bandwidth_
+    if bandwidths is None:
+        bandwidths = chosen * np.logspace(-3, 3, 97)
+    bandwidths = np.sort(as_positive("bandwidths", bandwidths), axis=None)
+    losses = model.loo_loss(np.append(bandwidths, chosen))
+
+    ax = axes_or_new(ax)
+    (line,) = ax.plot(bandwidths, losses[:-1], **style)
+    ax.plot(chosen, losses[-1], "o", color=line.get_color())
+    ax.set(xscale="log", xlabel="bandwidth h (a variance)", ylabel="leave-one-out loss")
+    return ax
