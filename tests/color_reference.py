@@ -30,3 +30,12 @@ def ciede2000_metric(lab, kL=1.0, kC=1.0, kH=1.0):
     metric[..., 2, 2] = Cb * Cb + Hb * Hb + 2 * rotation * Cb * Hb
     metric[..., 1, 2] = metric[..., 2, 1] = Ca * Cb + Ha * Hb + rotation * (Ca * Hb + Cb * Ha)
     return metric
+
+
+def forms(P, steps):
+    """dᵀPd."""
+    return np.einsum("...i,...ij,...j->...", steps, P, steps)
+
+
+def random_colors(rng, count):
+    return rng.uniform([5, -80, -80], [95, 80, 80], (count, 3))
