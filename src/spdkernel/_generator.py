@@ -32,7 +32,8 @@ class Generator:
     def _forward(self, values: Floats) -> None:
         """Applies φ in place, and checks on these very values that `inverse` undoes it."""
         given = values.copy()
-        in_place("phi", self.phi)(values)
+        with np.errstate(all="ignore"):
+            in_place("phi", self.phi)(values)
         if not np.isfinite(values).all():
             return  # The core names the matrix.
         returned = values.copy()
@@ -46,10 +47,12 @@ class Generator:
             )
 
     def _backward(self, values: Floats) -> None:
-        in_place("inverse", self.inverse)(values)
+        with np.errstate(all="ignore"):  # The callers refuse what is not finite.
+            in_place("inverse", self.inverse)(values)
 
 
 Phi = str | float | Generator
+CorePhi = float | tuple[Callable[[Floats], None], Callable[[Floats], None]]
 
 
 def resolve(phi: Phi) -> float | Generator:
@@ -63,3 +66,10 @@ def resolve(phi: Phi) -> float | Generator:
             f"phi must be one of {list(NAMED_POWERS)}, a power or a Generator; got {phi!r}"
         )
     return as_number("phi", phi)
+
+
+def for_core(phi: Phi) -> CorePhi:
+    generator = resolve(phi)
+    if isinstance(generator, Generator):
+        return generator._forward, generator._backward
+    return generator

@@ -1,0 +1,12 @@
+// Rows of a caller's weights.
+#pragma once
+
+#include "runtime/array.h"
+
+namespace spd {
+
+// Copies one row, scaled to sum to 1. Refuses a weight that is negative or not finite, and a row
+// of zeros.
+void read_weights(const Array& weights, Index row, double* to);
+
+}  // namespace spd
