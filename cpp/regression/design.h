@@ -1,0 +1,66 @@
+// The samples' positions, weights and groups, in the order of a k-d tree.
+//
+// Coordinates are divided by a power of two near their extent, so no square overflows, and are only
+// ever subtracted from one another, so an offset costs no digits.
+#pragma once
+
+#include "linalg/matrices.h"
+#include "runtime/array.h"
+#include "runtime/buffer.h"
+
+namespace spd {
+
+inline constexpr int kLeaf = 32;  // Leaf k holds samples kLeaf k to kLeaf (k + 1) - 1.
+
+// Calls work(d), where d is a compile-time constant if it is small.
+template <class Work>
+SPD_INLINE void with_dimension(int d, Work&& work) {
+  d <= kLargestUnrolled ? with_size<kBlock>(d, work) : work(d);
+}
+
+// Nodes are stored in preorder, so the left child of node i is i + 1.
+struct Node {
+  Index begin, end, right = 0;
+  int axis = 0;
+  double split = 0;
+
+  bool is_leaf() const { return right == 0; }
+};
+
+class Design {
+ public:
+  // With a `metric` S, distances are those of S⁻¹. `weights` and `groups` may be null.
+  Design(const Array& points, const Array* metric, const double* weights, const double* groups,
+         Execution& execution);
+
+  // Loads queries from `start` on, and takes them to the design's coordinates.
+  void load(const Array& queries, Index start, Block* x) const;
+  // Takes a caller's coordinates to the design's. Returns the lanes that stay finite.
+  Mask<kBlock> convert(Block* x) const;
+
+  // The leaf whose cell holds each lane's point.
+  void find_leaves(const Block* x, Index* leaves) const;
+
+  const double* point(Index i) const { return &points[i * d]; }
+  const double* low(Index node) const { return &boxes_[2 * node * d]; }
+  const double* high(Index node) const { return low(node) + d; }
+  double squared_diameter() const;
+
+  const Index n;
+  const int d;
+  double unit = 1;  // The length, in the caller's units or the metric's, of one of the design's.
+  std::vector<Node> nodes;
+  std::vector<Index> order, rank;  // The caller's index of each sample, and the reverse.
+  Buffer points;
+  std::vector<double> weights, groups;
+  std::vector<std::ranges::minmax_result<double>> group_ranges;  // Of each leaf.
+
+ private:
+  void choose_coordinates(const Array* metric, Execution& execution);
+  void grow_tree(Execution& execution);
+
+  std::vector<double> centre_, whitener_, boxes_;
+  double shrink_ = 1;
+};
+
+}  // namespace spd

@@ -1,0 +1,234 @@
+#include "regression/search.h"
+
+#include <numeric>
+#include <stdexcept>
+
+#include "regression/brent.h"
+#include "runtime/stage.h"
+
+namespace spd {
+namespace {
+
+constexpr Index kFewSamples = 256;       // Up to here the scan is twice as fine.
+constexpr Index kManySamples = 2048;     // Above this the scan is a race.
+constexpr Index kFirstRound = 512;       // Samples, at least, in its first round.
+constexpr double kSearchPrecision = 24;  // Bits of a prediction, with many samples.
+
+double sum(const std::vector<double>& terms) {
+  return std::accumulate(terms.begin(), terms.end(), 0.0);
+}
+
+// Whether `losses` exceed `best`, block by block, by three standard errors.
+bool is_beaten(const std::vector<double>& losses, const std::vector<double>& best) {
+  const double count = losses.size(), mean = (sum(losses) - sum(best)) / count;
+  double squares = 0;
+  for (std::size_t k = 0; k < losses.size(); ++k)
+    squares += std::pow(losses[k] - best[k] - mean, 2);
+  return mean > 3 * std::sqrt(squares) / count;
+}
+
+// The least positive squared distance between samples that are close in the tree, or infinity.
+double closest_squared(const Kernel& kernel, Execution& execution) {
+  const Design& design = kernel.design;
+  const Index grain = grain_for(kLeaf * design.d * 3.0);
+  std::vector<double> least(ceil_div(design.n, grain), kInfinity);
+  parallel_for(execution, design.n, grain, [&](Index begin, Index end) {
+    const Index reach = design.n > kManySamples ? 4 : kLeaf;
+    for (Index i = begin; i < end; ++i) {
+      for (Index j = std::max<Index>(0, i - reach); j < std::min(design.n, i + reach); ++j) {
+        const double square = kernel.squared_distance(design.point(j), i);
+        if (square > 0) least[begin / grain] = std::min(least[begin / grain], square);
+      }
+    }
+  });
+  return std::ranges::min(least);
+}
+
+// The loss of one smoother against u = -log₂ steepness, which is log₂ h plus a constant.
+class Curve {
+ public:
+  Curve(const Smoother& smoother, Execution& execution)
+      : smoother_(smoother),
+        execution_(execution),
+        is_large_(smoother.design.n > kManySamples),
+        heaviest_(std::ranges::max(smoother.design.weights)) {
+    lay_out();
+  }
+
+  // Finds the local minima of the scan.
+  std::vector<Index> scan() {
+    std::vector<Index> alive(at_.size());
+    std::iota(alive.begin(), alive.end(), 0);
+    std::vector<double> estimates;
+    Index stride = 1;
+    while (is_large_ && smoother_.design.n >= 4 * stride * kFirstRound) stride *= 4;
+    for (std::size_t most = 12;; stride /= 4, most = std::max<std::size_t>(3, most / 2)) {
+      const Stage round(execution_, 0.0, 0.3);
+      estimates = run_round(alive, stride, most);
+      if (stride <= 4) break;
+    }
+    if (stride == 1) losses_ = estimates;
+
+    const Stage descent(execution_, 0.3, 1.0);
+    std::vector<Index> minima;
+    for (Index k : alive) {
+      if ((k > 0 && estimates[k - 1] < estimates[k]) ||
+          (k < last() && estimates[k + 1] <= estimates[k]))
+        continue;
+      while (k > 0 && loss(k - 1) < loss(k)) --k;
+      while (k < last() && loss(k + 1) <= loss(k)) ++k;
+      if (std::ranges::find(minima, k) == minima.end()) minima.push_back(k);
+    }
+    return minima;
+  }
+
+  double loss(Index k) {
+    if (std::isinf(losses_[k])) losses_[k] = loss_at(at_[k]);
+    return losses_[k];
+  }
+
+  // A generous guess at the least loss between the neighbours of a minimum of the scan.
+  double promise(Index k) {
+    if (k == 0 || k == last()) return loss(k);
+    return loss(k) - (is_large_ ? 0.25 : 2.0) * (std::max(loss(k - 1), loss(k + 1)) - loss(k));
+  }
+
+  struct Minimum {
+    Evaluated point;
+    Limit limit;
+  };
+
+  Minimum refine(Index k) {
+    const auto ties = [&](Index other) { return !is_lower(loss(k), losses_[other]); };
+    if (ties(last())) return {{at_.back(), loss(last())}, Limit::kConstant};
+    // On the plateau where only the nearest sample counts, this is the widest bandwidth.
+    if (k == 0 || ties(0) || (ties(k - 1) && at_[k] <= nearest_))
+      return {{at_[k], loss(k)}, Limit::kNearest};
+    const auto point = [&](Index i) { return Evaluated{at_[i], loss(i)}; };
+    return {minimise([&](double u) { return loss_at(u); }, point(k - 1), point(k), point(k + 1),
+                     is_large_ ? 4e-3 : 2e-7),
+            Limit::kNone};
+  }
+
+  // Whether a is below b by more than rounding.
+  bool is_lower(double a, double b) const {
+    return a * (1 + 1e-12) + 1e-26 * smoother_.design.n < b;
+  }
+
+ private:
+  Index last() const { return std::ssize(at_) - 1; }
+
+  void lay_out() {
+    const Kernel& kernel = smoother_.kernel;
+    const Stage instant(execution_, 0.0, 0.0);
+    const double closest = closest_squared(kernel, execution_);
+    if (std::isinf(closest)) {  // The samples coincide, so any bandwidth will do.
+      at_ = {-std::log2(kernel.steepness(1))};
+    } else {
+      double spread = 0;
+      for (double amplitude : kernel.amplitudes) {
+        if (std::isfinite(amplitude)) spread = std::max(spread, -amplitude);
+      }
+      nearest_ = std::max(std::log2(closest / (64 + spread)), -990.0);
+      const double widest =
+          std::min(std::log2(kernel.stiffest) + std::log2(kernel.design.squared_diameter()), 960.0);
+      // The loss nears its limits geometrically, so the tails need few points.
+      for (double octaves : {16, 8, 4, 2}) at_.push_back(nearest_ - octaves);
+      const double step = kernel.design.n > kFewSamples ? 1 : 0.5;
+      for (double u = nearest_; at_.back() < widest + 2; u += step) at_.push_back(u);
+      for (double octaves : {2, 4, 8, 26}) at_.push_back(at_.back() + octaves);
+    }
+    losses_.assign(at_.size(), kInfinity);
+  }
+
+  std::vector<std::vector<double>> measure(const std::vector<double>& us, Index stride) const {
+    std::vector<double> steepnesses;
+    for (double u : us) steepnesses.push_back(std::exp2(-u));
+    const double precision = is_large_ ? kSearchPrecision : Smoother::kFullPrecision;
+    return smoother_.block_losses(steepnesses, stride, precision, heaviest_, execution_);
+  }
+
+  double loss_at(double u) const {
+    const Stage unknown(execution_, 0.0, 0.0);
+    return sum(measure({u}, 1)[0]);
+  }
+
+  // Returns the losses on a subset, infinite where not measured, and keeps `most` points alive.
+  std::vector<double> run_round(std::vector<Index>& alive, Index stride, std::size_t most) const {
+    std::vector<double> us, totals(at_.size(), kInfinity);
+    for (Index k : alive) us.push_back(at_[k]);
+    std::vector<std::vector<double>> rows(at_.size());
+    for (Index i = 0; auto& row : measure(us, stride)) {
+      totals[alive[i]] = sum(row);
+      rows[alive[i++]] = std::move(row);
+    }
+    if (stride == 1) return totals;
+    std::ranges::sort(alive, {}, [&](Index k) { return std::pair(totals[k], -k); });
+    const std::vector<double>& best = rows[alive[0]];
+    std::erase_if(alive, [&](Index k) { return is_beaten(rows[k], best); });
+    // A second valley stays in the race before the slopes of the first.
+    std::ranges::stable_partition(alive, [&](Index k) {
+      return (k == 0 || totals[k - 1] >= totals[k]) && (k == last() || totals[k + 1] > totals[k]);
+    });
+    alive.resize(std::min(alive.size(), most));
+    return totals;
+  }
+
+  const Smoother& smoother_;
+  Execution& execution_;
+  const bool is_large_;
+  const double heaviest_;
+  double nearest_ = 0;
+  std::vector<double> at_, losses_;  // Losses are infinite until measured on every sample.
+};
+
+Choice compare_at(std::span<const Smoother* const> smoothers, double bandwidth,
+                  Execution& execution) {
+  const Index count = std::ssize(smoothers);
+  std::vector<double> losses;
+  for (const Smoother* smoother : smoothers) {
+    const Stage part(execution, std::ssize(losses), std::ssize(losses) + 1, count);
+    const double steepness = smoother->kernel.steepness(bandwidth);
+    const double heaviest = std::ranges::max(smoother->design.weights);
+    losses.push_back(sum(smoother->block_losses({&steepness, 1}, 1, Smoother::kFullPrecision,
+                                                heaviest, execution)[0]));
+  }
+  return {std::ranges::min_element(losses) - losses.begin(), bandwidth, Limit::kNone};
+}
+
+}  // namespace
+
+Choice search(std::span<const Smoother* const> smoothers, std::optional<double> bandwidth,
+              Execution& execution) {
+  if (bandwidth) return compare_at(smoothers, *bandwidth, execution);
+  const Index count = std::ssize(smoothers);
+  std::vector<Curve> curves;
+  std::vector<std::pair<Index, Index>> valleys;
+  double lowest = kInfinity;
+  for (Index i = 0; i < count; ++i) {
+    const Stage scanning(execution, 0.7 * i / count, 0.7 * (i + 1) / count);
+    for (Index k : curves.emplace_back(*smoothers[i], execution).scan()) {
+      valleys.emplace_back(i, k);
+      lowest = std::min(lowest, curves[i].loss(k));
+    }
+  }
+
+  Index winner = -1;
+  Curve::Minimum best{};
+  for (Index done = 0; const auto& [i, k] : valleys) {
+    const Stage refining(execution, 0.7 + 0.3 * done++ / valleys.size(), 1.0);
+    if (curves[i].is_lower(lowest, curves[i].promise(k))) continue;
+    const Curve::Minimum found = curves[i].refine(k);
+    if (winner < 0 || curves[i].is_lower(found.point.value, best.point.value))
+      winner = i, best = found;
+  }
+  const long double chosen = smoothers[winner]->kernel.bandwidth(std::exp2(-best.point.at));
+  if (best.limit == Limit::kNone && (chosen < kSmallest || chosen > kLargest)) {
+    throw std::invalid_argument(
+        "the best bandwidth is outside the range of float64; rescale X or P");
+  }
+  return {winner, static_cast<double>(std::clamp<long double>(chosen, kSmallest, kLargest)),
+          best.limit};
+}
+
+}  // namespace spd
