@@ -1,0 +1,27 @@
+from collections.abc import Callable
+
+from .._arrays import Floats
+from .._jobs import Jobs
+
+Recipe = tuple[str, *tuple[float, ...]] | Callable[[Floats, Floats], Floats]
+
+def gram_matrix(recipe: Recipe, x: Floats, y: Floats, out: Floats, jobs: Jobs, /) -> None: ...
+def evaluate(
+    recipe: Recipe, x: Floats, a: Floats, y: Floats, out: Floats, jobs: Jobs, /
+) -> None: ...
+def inner_product(
+    recipe: Recipe, x: Floats, a: Floats, y: Floats, b: Floats, jobs: Jobs, /
+) -> float: ...
+def squared_norm(
+    recipe: Recipe, x: Floats, a: Floats, jobs: Jobs, /
+) -> tuple[float, float, float]: ...
+def linear_squared_norm(
+    x: Floats, a: Floats, origin: Floats, slope: Floats, jobs: Jobs, /
+) -> tuple[float, float, float]: ...
+def permuted_mmd2(
+    recipe: Recipe, pooled: Floats, first: int, seed: int, out: Floats, jobs: Jobs, /
+) -> float: ...
+def permuted_linear_mmd2(
+    pooled: Floats, first: int, seed: int, out: Floats, jobs: Jobs, /
+) -> float: ...
+def median_distance(x: Floats, manhattan: bool, capacity: int, jobs: Jobs, /) -> float: ...

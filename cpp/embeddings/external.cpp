@@ -1,0 +1,63 @@
+#include <vector>
+
+#include "embeddings/kernels.h"
+
+namespace spd::embeddings {
+namespace {
+
+class ExternalTile final : public Tile {
+ public:
+  explicit ExternalTile(const BlockFunction& function) : function_(function) {}
+
+  void set_rows(Points rows) override { rows_ = rows; }
+
+  // The kernel is symmetric, so asking for the transpose puts the rows side by side, as lanes are.
+  void set_columns(Points columns) override {
+    width_ = columns.count;
+    transpose_.resize(width_ * rows_.count);
+    function_(columns, rows_, transpose_.data());
+  }
+
+  void fill(Index row, Index first, Block* values) override {
+    const int height = filled(kBlock, row, rows_.count);
+    for (Index j = first; j < width_; ++j, ++values) {
+      const double* from = &transpose_[j * rows_.count + row];
+      if (height == kBlock) {
+        std::memcpy(values->data(), from, sizeof(Block));
+      } else {
+        for (int lane = 0; lane < kBlock; ++lane)
+          (*values)[lane] = from[std::min(lane, height - 1)];
+      }
+    }
+  }
+
+ private:
+  const BlockFunction& function_;
+  Points rows_{};
+  Index width_ = 0;
+  std::vector<double> transpose_;
+};
+
+class ExternalKernel final : public Kernel {
+ public:
+  explicit ExternalKernel(BlockFunction function) : function_(std::move(function)) {}
+
+  // Large enough to outweigh a call into Python. Smaller for long records, because a kernel written
+  // with broadcasting holds rows × columns × size numbers.
+  Plan plan(Index size) const override {
+    const Index side = (size <= 32 ? 4 : size <= 256 ? 2 : 1) * kWord;
+    return {side, side, 10.0};
+  }
+  std::unique_ptr<Tile> tile() const override { return std::make_unique<ExternalTile>(function_); }
+
+ private:
+  BlockFunction function_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> external_kernel(BlockFunction function) {
+  return std::make_unique<ExternalKernel>(std::move(function));
+}
+
+}  // namespace spd::embeddings

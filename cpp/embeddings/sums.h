@@ -1,0 +1,37 @@
+// Sums over a Gram matrix, for functions f = Σ aᵢ k(·, xᵢ) in the kernel's Hilbert space.
+//
+// The larger set of points goes in the lanes and is shared among the threads, and a sample against
+// itself costs half. A result that overflows is refused.
+#pragma once
+
+#include "embeddings/gram.h"
+
+namespace spd::embeddings {
+
+struct Expansion {
+  Points points;
+  const double* coefficients;
+};
+
+// out[i * y.count + j] = k(xᵢ, yⱼ)
+void gram_matrix(const Kernel& kernel, Points x, Points y, double* out, Execution& execution);
+
+// out[j] = f(queries[j])
+void evaluate(const Kernel& kernel, Expansion f, Points queries, double* out, Execution& execution);
+
+// ⟨f, g⟩ = Σᵢⱼ aᵢ bⱼ k(xᵢ, yⱼ)
+double inner_product(const Kernel& kernel, Expansion f, Expansion g, Execution& execution);
+
+// ‖f‖², the terms of it with i ≠ j, and Σ aᵢ k(xᵢ, xᵢ). A total that is within rounding of zero is
+// zero, so that equal functions are at distance 0.
+struct SquaredNorm {
+  double total, off_diagonal, trace;
+};
+SquaredNorm squared_norm(const Kernel& kernel, Expansion f, Execution& execution);
+
+// The same for k(x, y) = (x − origin)·(y − origin), in one pass over the points, where f is the
+// vector Σ aᵢ (xᵢ − origin). That vector is left in `slope`.
+SquaredNorm linear_squared_norm(Expansion f, const double* origin, double* slope,
+                                Execution& execution);
+
+}  // namespace spd::embeddings

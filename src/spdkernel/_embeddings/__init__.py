@@ -1,0 +1,1 @@
+"""Kernel means of distributions. The kernels themselves are in `spdkernel.kernels`."""

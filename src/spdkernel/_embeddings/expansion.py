@@ -1,0 +1,154 @@
+"""Elements of a kernel's Hilbert space: finite sums of kernel sections."""
+
+import math
+import numbers
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import Floats, as_finite, as_number, as_reals
+from .._jobs import Jobs
+from ..kernels import KernelLike, _as_kernel
+from .kernel import Kernel, SquaredNorm, not_negative
+from .sample import Sample, pool, require_alike
+from .state import Picklable
+
+
+class KernelExpansion(Picklable):
+    """The function f = Σ coefficientsᵢ k(·, Xᵢ).
+
+    Such functions can be evaluated, added, subtracted and scaled, if their kernels are equal. They
+    cannot be changed, and keep their own copy of the points.
+
+    X has shape (n, d), (n,), or (n, p, p) for SPD matrices, and `coefficients` has shape (n,).
+    `kernel` is as for `KernelMean`.
+    """
+
+    __array_ufunc__ = None  # So that a NumPy number times f is left to __rmul__.
+
+    def __init__(
+        self, X: ArrayLike, coefficients: ArrayLike, kernel: KernelLike = None, *, n_jobs: int = -1
+    ) -> None:
+        X, jobs = as_reals("X", X), Jobs(n_jobs)
+        kernel = _as_kernel(kernel, X)
+        sample = kernel._sample("X", X, jobs)
+        coefficients = as_finite("coefficients", coefficients)
+        if coefficients.shape != (len(X),):
+            raise ValueError(
+                f"coefficients must have shape ({len(X)},), one per point; got {coefficients.shape}"
+            )
+        self._set(kernel._for(jobs, sample), sample.apart_from(X), coefficients.copy(), n_jobs)
+
+    def _set(self, kernel: Kernel, sample: Sample, coefficients: Floats, n_jobs: int) -> Self:
+        self._kernel, self._coefficients, self._n_jobs = kernel, coefficients, n_jobs
+        self._rows, self._shape = sample
+        self._known_norm: tuple[float, ...] | None = None
+        return self
+
+    @property
+    def kernel(self) -> Kernel:
+        """The kernel, with its σ settled."""
+        return self._kernel
+
+    @property
+    def _sample(self) -> Sample:
+        return Sample(self._rows, self._shape)
+
+    @property
+    def _jobs(self) -> Jobs:
+        return Jobs(self._n_jobs)
+
+    def __repr__(self) -> str:
+        points = f"{len(self._rows)} points of shape {self._shape}"
+        return f"<{type(self).__name__} of {points}, {self._kernel!r}>"
+
+    def __call__(self, Y: ArrayLike) -> Floats:
+        """The values at points of shape (..., d), or (..., p, p) for matrices: shape (...)."""
+        queries, leading = self._kernel._queries(Y, self._shape, self._jobs)
+        return self._at(queries).reshape(leading)[()]
+
+    def _at(self, queries: Sample) -> Floats:
+        return self._kernel._evaluate(self._sample, self._coefficients, queries, self._jobs)
+
+    def inner(self, other: "KernelExpansion") -> float:
+        """The inner product Σᵢⱼ aᵢ bⱼ k(Xᵢ, Yⱼ)."""
+        if other is self:
+            return self._squared_norm().total
+        self._require_same_space("other", other)
+        return self._kernel._inner(
+            self._sample, self._coefficients, other._sample, other._coefficients, self._jobs
+        )
+
+    def norm(self) -> float:
+        """The norm in the Hilbert space."""
+        unit = float(np.abs(self._coefficients).max())
+        if unit and not 1e-12 < unit < 1e12:  # The square might be out of range.
+            return unit * (self / unit).norm()
+        total, off_diagonal, _ = self._squared_norm()
+        return math.sqrt(not_negative(total, abs(off_diagonal)))
+
+    def distance(self, other: "KernelExpansion") -> float:
+        """The norm of `self - other`. Between two kernel means, it is the plug-in MMD."""
+        self._require_same_space("other", other)
+        return (self - other).norm()
+
+    def _squared_norm(self) -> SquaredNorm:
+        if self._known_norm is None:
+            found = self._kernel._squared_norm(self._sample, self._coefficients, self._jobs)
+            self._known_norm = tuple(found)
+        return SquaredNorm(*self._known_norm)
+
+    def _require_same_space(self, name: str, other: "KernelExpansion") -> None:
+        if not isinstance(other, KernelExpansion):
+            raise TypeError(
+                f"{name} must be a KernelMean or a KernelExpansion; got {type(other).__name__}"
+            )
+        if other._kernel != self._kernel:
+            raise ValueError(
+                f"different kernels cannot be mixed: {name} has {other._kernel!r}, not "
+                f"{self._kernel!r}. Build one function with the other's .kernel"
+            )
+        require_alike(name, other._sample, "this function", self._sample)
+
+    def _with(self, sample: Sample, coefficients: Floats) -> "KernelExpansion":
+        blank = KernelExpansion.__new__(KernelExpansion)
+        return blank._set(self._kernel, sample, coefficients, self._n_jobs)
+
+    def _scaled(self, operation: np.ufunc, number: float) -> "KernelExpansion":
+        with np.errstate(all="ignore"):
+            coefficients = operation(self._coefficients, as_number("the factor", number))
+        if not np.isfinite(coefficients).all():
+            raise ValueError(f"scaling by {number:g} takes a coefficient outside float64's range")
+        return self._with(self._sample, coefficients)
+
+    def __add__(self, other: "KernelExpansion") -> "KernelExpansion":
+        if not isinstance(other, KernelExpansion):
+            return NotImplemented
+        self._require_same_space("the second term", other)
+        coefficients = np.concatenate([self._coefficients, other._coefficients])
+        return self._with(pool(self._sample, other._sample), coefficients)
+
+    def __radd__(self, zero: int) -> "KernelExpansion":
+        """Lets `sum` start from 0."""
+        return self if isinstance(zero, int) and zero == 0 else NotImplemented
+
+    def __neg__(self) -> "KernelExpansion":
+        return self._with(self._sample, -self._coefficients)
+
+    def __sub__(self, other: "KernelExpansion") -> "KernelExpansion":
+        return self + -other if isinstance(other, KernelExpansion) else NotImplemented
+
+    def __mul__(self, factor: float) -> "KernelExpansion":
+        if not isinstance(factor, numbers.Real):
+            return NotImplemented
+        return self._scaled(np.multiply, factor)
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: float) -> "KernelExpansion":
+        if not isinstance(divisor, numbers.Real):
+            return NotImplemented
+        if divisor == 0:
+            raise ZeroDivisionError("a kernel expansion cannot be divided by zero")
+        return self._scaled(np.divide, divisor)

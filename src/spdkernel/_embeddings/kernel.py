@@ -1,0 +1,138 @@
+"""What every kernel does: reads points, and has the core add up its values."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._arrays import Floats, Reals, allocate, as_reals
+from .._jobs import Jobs
+from .sample import Sample, require_alike
+from .state import Picklable
+
+if TYPE_CHECKING:
+    from .._core.embeddings import Recipe
+
+
+class SquaredNorm(NamedTuple):
+    """Σ aᵢ aⱼ k(xᵢ, xⱼ) over all pairs and over i ≠ j, and Σ aᵢ k(xᵢ, xᵢ)."""
+
+    total: float
+    off_diagonal: float
+    trace: float
+
+
+def not_negative(value: float, size: float) -> float:
+    """A squared length, made from terms of this size, that rounding may have left below zero."""
+    if value < -1e-6 * size:
+        raise ValueError(f"kernel is not positive definite: a squared norm came out as {value:.3g}")
+    return max(value, 0.0)
+
+
+class Kernel(Picklable, ABC):
+    """A positive-definite kernel. It cannot be changed, and is compared by its parameters."""
+
+    _is_bounded: ClassVar[bool] = False  # Whether 0 ≤ k ≤ 1.
+
+    def __call__(self, X: ArrayLike, Y: ArrayLike | None = None, *, n_jobs: int = -1) -> Floats:
+        """The Gram matrix k(Xᵢ, Yⱼ), of shape (len(X), len(Y)). Y defaults to X."""
+        jobs = Jobs(n_jobs)
+        samples = [self._sample("X", X, jobs)] if Y is None else self._samples(X, Y, jobs)
+        x, y = samples[0], samples[-1]
+        out = allocate((len(x.rows), len(y.rows)))
+        return self._for(jobs, *samples)._gram(x, y, out, jobs)
+
+    def for_sample(self, X: ArrayLike, Y: ArrayLike | None = None, *, n_jobs: int = -1) -> Self:
+        """This kernel, with a missing σ set to the median distance within X, or X and Y pooled."""
+        jobs = Jobs(n_jobs)
+        samples = [self._sample("X", X, jobs)] if Y is None else self._samples(X, Y, jobs)
+        return self._for(jobs, *samples)
+
+    def _for(self, jobs: Jobs, *samples: Sample) -> Self:
+        return self
+
+    @abstractmethod
+    def _recipe(self, shape: tuple[int, ...]) -> "Recipe":
+        """This kernel as the core takes it, for points of this shape."""
+
+    def _jobs(self, jobs: Jobs) -> Jobs:
+        return jobs
+
+    # Reading points
+
+    def _point_shape(self, name: str, shape: tuple[int, ...]) -> tuple[int, ...]:
+        if len(shape) > 2:
+            raise ValueError(
+                f"{name} must have shape (n, d) or (n,) for {type(self).__name__}; got {shape}. "
+                "For SPD matrices, use kernels.LogEuclidean"
+            )
+        return shape[1:] or (1,)
+
+    def _rows(self, name: str, array: Reals, shape: tuple[int, ...], jobs: Jobs) -> Floats:
+        rows = np.asarray(array, np.float64, order="C")
+        _core.functions.require_finite(name, rows, 0, jobs)
+        return rows.reshape(-1, math.prod(shape))
+
+    def _sample(self, name: str, value: ArrayLike, jobs: Jobs) -> Sample:
+        """The rows may be the caller's own memory."""
+        array = as_reals(name, value)
+        if array.ndim == 0:
+            raise ValueError(f"{name} must be an array with one entry for each point; got a number")
+        if array.size == 0:
+            raise ValueError(f"{name} is empty: its shape is {array.shape}")
+        shape = self._point_shape(name, array.shape)
+        return Sample(self._rows(name, array, shape, jobs), shape)
+
+    def _samples(self, X: ArrayLike, Y: ArrayLike, jobs: Jobs) -> list[Sample]:
+        x, y = self._sample("X", X, jobs), self._sample("Y", Y, jobs)
+        require_alike("Y", y, "X", x)
+        return [x, y]
+
+    def _queries(
+        self, value: ArrayLike, shape: tuple[int, ...], jobs: Jobs
+    ) -> tuple[Sample, tuple[int, ...]]:
+        """Any array of points of this shape, and its leading axes."""
+        array = as_reals("Y", value)
+        if shape == (1,) and array.ndim < 2:
+            leading = array.shape
+        elif array.shape[-len(shape) :] == shape:
+            leading = array.shape[: -len(shape)]
+        else:
+            raise ValueError(
+                f"Y must have shape (..., {', '.join(map(str, shape))}), like the sample's points; "
+                f"got {array.shape}"
+            )
+        return Sample(self._rows("Y", array, shape, jobs), shape), leading
+
+    # Sums, with coefficients a on the points x and b on the points y
+
+    def _gram(self, x: Sample, y: Sample, out: Floats, jobs: Jobs) -> Floats:
+        _core.embeddings.gram_matrix(self._recipe(x.shape), x.rows, y.rows, out, self._jobs(jobs))
+        return out
+
+    def _evaluate(self, x: Sample, a: Floats, y: Sample, jobs: Jobs) -> Floats:
+        out = allocate((len(y.rows),))
+        if len(out):
+            recipe = self._recipe(x.shape)
+            _core.embeddings.evaluate(recipe, x.rows, a, y.rows, out, self._jobs(jobs))
+        return out
+
+    def _inner(self, x: Sample, a: Floats, y: Sample, b: Floats, jobs: Jobs) -> float:
+        recipe = self._recipe(x.shape)
+        return _core.embeddings.inner_product(recipe, x.rows, a, y.rows, b, self._jobs(jobs))
+
+    def _squared_norm(self, x: Sample, a: Floats, jobs: Jobs) -> SquaredNorm:
+        recipe = self._recipe(x.shape)
+        return SquaredNorm(*_core.embeddings.squared_norm(recipe, x.rows, a, self._jobs(jobs)))
+
+    def _permuted(self, pooled: Sample, first: int, seed: int, out: Floats, jobs: Jobs) -> float:
+        """Writes MMD² as observed and then under permutations; returns the rounding error."""
+        recipe, jobs = self._recipe(pooled.shape), self._jobs(jobs)
+        return _core.embeddings.permuted_mmd2(recipe, pooled.rows, first, seed, out, jobs)
+
+    def _about(self, sample: Sample) -> "Kernel":
+        """A kernel with the same distances between means, and least rounding near this sample."""
+        return self

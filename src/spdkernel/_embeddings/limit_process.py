@@ -1,0 +1,100 @@
+"""Draws of the centred Gaussian process whose covariance is Cov[k(X, y), k(X, y′)] in a sample.
+
+With Dᵢⱼ = √wᵢ (k(Xᵢ, yⱼ) − m̂(yⱼ)), the covariance is DᵀD. At few points y it is formed and
+factored; a smooth kernel gives it a low rank, and a draw then needs few random numbers. At many
+points a draw is ξᵀD for standard normal ξ. Either way D exists only a block at a time.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._arrays import Floats
+from .._jobs import Jobs
+from .kernel import Kernel
+from .sample import Sample
+
+_POINTS = 2048  # In a block, and in the largest covariance matrix.
+_DRAWS = 2048
+_NUMBERS = 1 << 19  # In a block of D.
+
+
+def held(value: float) -> float:
+    if not math.isfinite(value):
+        raise ValueError("the covariance is outside the range of float64; rescale the points")
+    return value
+
+
+def _spans(count: int, step: int) -> Iterator[slice]:
+    return (slice(start, min(start + step, count)) for start in range(0, count, step))
+
+
+def _factor(covariance: Floats) -> Floats:
+    """The few rows F with FᵀF = covariance, by Cholesky's method with pivoting.
+
+    It stops when less than 1e-12 of each variance is left, so small ones are as right as large.
+    """
+    variances = np.maximum(covariance.diagonal(), 1e-290)
+    left = covariance.diagonal() / variances
+    factor = np.empty_like(covariance)
+    for rank in range(len(covariance)):
+        pivot = left.argmax()
+        if left[pivot] <= 1e-12:
+            return factor[:rank]
+        row = covariance[pivot] - factor[:rank, pivot] @ factor[:rank]
+        factor[rank] = row / math.sqrt(left[pivot] * variances[pivot])
+        left -= factor[rank] ** 2 / variances
+    return factor
+
+
+@dataclass
+class LimitProcess:
+    kernel: Kernel
+    sample: Sample
+    weights: Floats
+    queries: Sample
+    mean: Floats
+    jobs: Jobs
+
+    def blocks(self, n_draws: int, seed: int) -> Iterator[tuple[slice, slice, Floats]]:
+        """Which draws, at which points, and their values."""
+        n, count = len(self.weights), len(self.mean)
+        if 0 < count <= min(n, _POINTS):
+            factor, random = self._covariance_factor(), np.random.default_rng(seed)
+            for draws in _spans(n_draws, _NUMBERS // count):
+                normals = random.standard_normal((draws.stop - draws.start, len(factor)))
+                yield draws, slice(None), normals @ factor
+            return
+        for draws in _spans(n_draws, _DRAWS):
+            for points in _spans(count, _POINTS):
+                random = np.random.default_rng([seed, draws.start])  # The same ξ at every point.
+                values = None
+                for block in self._deviations(points, _NUMBERS // _POINTS):
+                    term = random.standard_normal((draws.stop - draws.start, len(block))) @ block
+                    values = term if values is None else np.add(values, term, out=values)
+                assert values is not None
+                yield draws, points, values
+
+    def _deviations(self, points: slice, step: int) -> Iterator[Floats]:
+        """These columns of D, `step` rows at a time."""
+        queries = self.queries.part(points)
+        for rows in _spans(len(self.weights), step):
+            block = np.empty((rows.stop - rows.start, len(queries.rows)))
+            self.kernel._gram(self.sample.part(rows), queries, block, self.jobs)
+            block -= self.mean[points]
+            block *= np.sqrt(self.weights[rows, None])
+            yield block
+
+    def _covariance_factor(self) -> Floats:
+        count = len(self.mean)
+        covariance, unit = np.zeros((count, count)), 1.0 if self.kernel._is_bounded else 0.0
+        with np.errstate(over="ignore", invalid="ignore"):
+            for block in self._deviations(slice(None), _NUMBERS // count):
+                if not self.kernel._is_bounded:  # Its square may be out of range.
+                    unit = unit or float(np.abs(block).max())
+                    block /= unit or 1.0
+                covariance += block.T @ block
+            held(covariance.trace())
+        return unit * _factor(covariance)

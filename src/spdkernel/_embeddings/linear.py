@@ -1,0 +1,60 @@
+"""Sums for k(x, y) = x·y, where Σ aᵢ k(·, xᵢ) is a single vector and no pairs are needed."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .. import _core
+from .._arrays import Floats
+from .._jobs import Jobs
+from .kernel import Kernel, SquaredNorm
+from .sample import Sample
+
+if TYPE_CHECKING:
+    from .._core.embeddings import Recipe
+
+_ONE = np.ones(1)
+
+
+class DotProduct(Kernel):
+    def _recipe(self, shape: tuple[int, ...]) -> "Recipe":
+        return "polynomial", 1, 0.0, 1.0
+
+    def _slope(self, x: Sample, a: Floats, jobs: Jobs) -> tuple[Sample, SquaredNorm]:
+        return _slope_about(np.zeros(x.shape), x, a, jobs)
+
+    def _evaluate(self, x: Sample, a: Floats, y: Sample, jobs: Jobs) -> Floats:
+        return super()._evaluate(self._slope(x, a, jobs)[0], _ONE, y, jobs)
+
+    def _inner(self, x: Sample, a: Floats, y: Sample, b: Floats, jobs: Jobs) -> float:
+        f, g = self._slope(x, a, jobs)[0], self._slope(y, b, jobs)[0]
+        return super()._inner(f, _ONE, g, _ONE, jobs)
+
+    def _squared_norm(self, x: Sample, a: Floats, jobs: Jobs) -> SquaredNorm:
+        return self._slope(x, a, jobs)[1]
+
+    def _permuted(self, pooled: Sample, first: int, seed: int, out: Floats, jobs: Jobs) -> float:
+        return _core.embeddings.permuted_linear_mmd2(pooled.rows, first, seed, out, jobs)
+
+    def _about(self, sample: Sample) -> Kernel:
+        return _Recentred(sample.rows[0])
+
+
+class _Recentred(DotProduct):
+    """(x − origin)·(y − origin), for the norms and inner products within one call."""
+
+    def __init__(self, origin: Floats) -> None:
+        self._origin = origin
+        self._known: dict[int, tuple[Sample, SquaredNorm]] = {}
+
+    def _slope(self, x: Sample, a: Floats, jobs: Jobs) -> tuple[Sample, SquaredNorm]:
+        if id(x) not in self._known:  # The norm and the inner product share one pass.
+            self._known[id(x)] = _slope_about(self._origin, x, a, jobs)
+        return self._known[id(x)]
+
+
+def _slope_about(origin: Floats, x: Sample, a: Floats, jobs: Jobs) -> tuple[Sample, SquaredNorm]:
+    slope = np.empty((1, math.prod(x.shape)))
+    norm = _core.embeddings.linear_squared_norm(x.rows, a, origin, slope, jobs)
+    return Sample(slope, x.shape), SquaredNorm(*norm)
