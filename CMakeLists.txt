@@ -1,6 +1,10 @@
 cmake_minimum_required(VERSION 3.20)
 project(spdkernel LANGUAGES CXX)
 
+if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" OR MSVC)
+  message(FATAL_ERROR "spdkernel needs GCC or Clang, for their vector types")
+endif()
+
 set(SPDKERNEL_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
 option(SPDKERNEL_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -22,6 +26,10 @@ find_package(Eigen3 3.4 CONFIG REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/*.cpp)
 
+# These are the slowest to optimise, and hold nothing whose speed matters.
+file(GLOB cold_sources cpp/bindings/*.cpp cpp/linalg/standard.cpp)
+set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -O1)
+
 # One module per instruction set: within one binary the linker would merge inline code built with
 # different -m flags, and crash older CPUs.
 function(add_core name)
@@ -34,7 +42,7 @@ function(add_core name)
     target_compile_options(${name} PRIVATE -Werror)
   endif()
   if(SPDKERNEL_SANITIZE)
-    target_compile_options(${name} PRIVATE -fsanitize=${SPDKERNEL_SANITIZE} -fno-sanitize-recover=all -O1)
+    target_compile_options(${name} PRIVATE -fsanitize=${SPDKERNEL_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
     target_link_options(${name} PRIVATE -fsanitize=${SPDKERNEL_SANITIZE})
   endif()
   install(TARGETS ${name} DESTINATION spdkernel/_core)
@@ -43,4 +51,5 @@ endfunction()
 add_core(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64")
   add_core(avx2 -mavx2 -mfma)
+  set_source_files_properties(cpp/bindings/module.cpp PROPERTIES COMPILE_DEFINITIONS SPDKERNEL_BUILDS_AVX2)
 endif()

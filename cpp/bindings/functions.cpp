@@ -1,5 +1,8 @@
 #include "bindings/boundary.h"
 #include "spd/divergences.h"
+#include "spd/generator_divergence.h"
+#include "spd/packing.h"
+#include "spd/riemann_mean.h"
 
 namespace spd::bindings {
 namespace {
@@ -73,6 +76,30 @@ void register_functions(py::module_ module) {
                  bregman_divergences(a, b, t, to, execution);
                });
              });
+  module.def("generator_divergences",
+             [](py::array g, py::array h, py::handle phi, py::handle antiderivative, py::array out,
+                py::handle jobs) {
+               map_pairs(g, h, out, jobs, [&](auto& a, auto& b, double* to, Execution& execution) {
+                 generator_divergences(a, b, scalar_function(phi), scalar_function(antiderivative),
+                                       to, execution);
+               });
+             });
+  module.def("riemann_means", [](py::array p, py::array weights, py::array out, py::handle jobs) {
+    const Array rows = view("weights", weights, 1);
+    map_stack("P", p, out, jobs, [&](const Array& stack, double* to, Execution& execution) {
+      riemann_means(stack, rows, to, execution);
+    });
+  });
+  module.def("pack", [](py::array p, int order, py::array out, py::handle jobs) {
+    map_stack("P", p, out, jobs, [&](const Array& stack, double* to, Execution& execution) {
+      pack(stack, Order{order}, to, execution);
+    });
+  });
+  module.def("unpack", [](py::array v, int p, int order, py::array out, py::handle jobs) {
+    const Array rows = view("v", v, 1);
+    double* to = output(out);
+    run(jobs, [&](Execution& execution) { unpack(rows, p, Order{order}, to, execution); });
+  });
 }
 
 }  // namespace spd::bindings

@@ -3,8 +3,9 @@
 
 namespace {
 
+// False too where the build has no module for AVX2.
 bool cpu_has_avx2() {
-#ifdef __x86_64__
+#ifdef SPDKERNEL_BUILDS_AVX2
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 #else
   return false;

@@ -1,22 +1,63 @@
 #include "linalg/cholesky.h"
 
-#include <Eigen/Cholesky>
-
-#include "linalg/eigen_view.h"
+#include "runtime/parallel.h"
 
 namespace spd {
+namespace {
+
+// value - Σ row[k] strip[k] over [begin, end): forward substitution on kBlock right-hand sides.
+SPD_INLINE Block substitute(Block value, const double* row, const Block* strip, int begin,
+                            int end) {
+  Block odd = 0.0;
+  for (; begin + 1 < end; begin += 2) {
+    value -= row[begin] * strip[begin];
+    odd -= row[begin + 1] * strip[begin + 1];
+  }
+  if (begin < end) value -= row[begin] * strip[begin];
+  return value + odd;
+}
+
+// For one matrix the lanes are rows of L, and then columns of L⁻¹. Returns ‖L⁻¹‖².
+double factor_in_strips(const double* a, Index p, double factor, double* l, double* w) {
+  std::vector<Block> strip(p);
+  std::vector<double> pivots(p);
+  for (int first = 0; first < p; first += kBlock) {
+    if (p > 128) checkpoint();
+    const int rows = filled(kBlock, first, p);
+    load_records(a + first * p, p, rows, strip.data());
+    for (int j = 0; j < first + rows; ++j) {
+      const Block rest = substitute(factor * strip[j], l + j * p, strip.data(), 0, j);
+      if (j >= first) pivots[j] = 1 / (l[j * p + j] = std::sqrt(rest[j - first]));
+      strip[j] = rest * pivots[j];
+      for (int r = std::max(0, j + 1 - first); r < rows; ++r) l[(first + r) * p + j] = strip[j][r];
+    }
+  }
+  Block squares = 0.0;
+  for (int first = 0; first < p; first += kBlock) {
+    if (p > 128) checkpoint();
+    Block columns;
+    for (int lane = 0; lane < kBlock; ++lane) columns[lane] = first + lane;
+    for (int j = first; j < p; ++j) {
+      const Block unit = keep(columns == j, Block(1.0));
+      strip[j] = substitute(unit, l + j * p, strip.data(), first, j) * pivots[j];
+      squares += strip[j] * strip[j];
+      std::copy_n(strip[j].data(), filled(kBlock, first, p), w + j * p + first);
+    }
+  }
+  return lane_sum(squares);
+}
+
+}  // namespace
 
 template <int W>
 void Cholesky<W>::factor(const Matrices<W>& matrix) {
   scale = binade(matrix.largest_diagonal());
   const Lanes<W> factor = binade_inverse(scale);
   if constexpr (W == 1) {
-    const Eigen::LLT<RowMajorMatrix> solver(as_eigen(matrix) * factor[0]);
-    as_eigen(lower) = solver.matrixL();
-    auto inverse = as_eigen(whitener);
-    solver.matrixL().solveInPlace(inverse.setIdentity());
-    trace_ = (as_eigen(matrix).diagonal() * factor[0]).sum();
-    inverse_trace_ = solver.info() == Eigen::Success ? inverse.squaredNorm() : std::nan("");
+    trace_ = 0.0;
+    for (int i = 0; i < matrix.p(); ++i) trace_ += factor * matrix(i, i);
+    inverse_trace_ = factor_in_strips(matrix.data()->data(), matrix.p(), factor[0],
+                                      lower.data()->data(), whitener.data()->data());
   } else {
     const Lanes<W>* __restrict a = matrix.data();
     Lanes<W>* __restrict l = lower.data(), * __restrict w = whitener.data();

@@ -17,12 +17,4 @@ inline Eigen::Map<const RowMajorMatrix> as_eigen(const Matrices<1>& a) {
   return {a.data()->data(), a.p(), a.p()};
 }
 
-// A copy of the matrix in one lane.
-template <int W>
-RowMajorMatrix lane_matrix(const Matrices<W>& a, int lane) {
-  RowMajorMatrix result(a.p(), a.p());
-  store_lane(a.data(), a.size(), lane, result.data());
-  return result;
-}
-
 }  // namespace spd

@@ -1,6 +1,7 @@
 #include "linalg/matrices.h"
 
 #include "linalg/eigen_view.h"
+#include "runtime/parallel.h"
 
 namespace spd {
 namespace {
@@ -32,12 +33,16 @@ SPD_INLINE void tile(const Lanes<W>* a, const Lanes<W>* b, Lanes<W>* out, Index 
 template <bool Symmetric, int W>
 void product(const Matrices<W>& a, const Matrices<W>& b, Matrices<W>& out) {
   if constexpr (W == 1) {
-    auto result = as_eigen(out);
-    if constexpr (Symmetric) {
-      result.template triangularView<Eigen::Lower>() = as_eigen(a) * as_eigen(b).transpose();
-      result.template triangularView<Eigen::StrictlyUpper>() = result.transpose();
-    } else {
-      result.noalias() = as_eigen(a) * as_eigen(b).transpose();
+    // In panels, which skip most of a symmetric result's upper half and can be interrupted.
+    const int p = a.p(), height = Symmetric && p <= 256 ? 36 : 144;
+    for (int first = 0; first < p; first += height) {
+      if (p > 256) checkpoint();
+      const int rows = filled(height, first, p), columns = Symmetric ? first + rows : p;
+      as_eigen(out).block(first, 0, rows, columns).noalias() =
+          as_eigen(a).middleRows(first, rows) * as_eigen(b).topRows(columns).transpose();
+      for (int j = 0; Symmetric && j < columns; ++j) {
+        for (int i = std::max(first, j + 1); i < columns; ++i) out(j, i) = out(i, j);
+      }
     }
   } else {
     // A block is four registers already. The last tile overlaps the one before it.
@@ -66,8 +71,35 @@ void multiply_symmetric(const Matrices<W>& a, const Matrices<W>& b, Matrices<W>&
   product<true>(a, b, out);
 }
 
-#define SPD_INSTANTIATE(W)                                                      \
-  template void multiply(const Matrices<W>&, const Matrices<W>&, Matrices<W>&); \
+template <int W>
+void multiply_lower(const Matrices<W>& a, const Matrices<W>& b, Matrices<W>& out) {
+  if constexpr (W == 1) {
+    constexpr int kWidth = 24;
+    for (int first = 0; first < a.p(); first += kWidth) {
+      if (a.p() > 256) checkpoint();
+      const int rows = a.p() - first, columns = filled(kWidth, first, a.p());
+      as_eigen(out).block(first, first, rows, columns).noalias() =
+          as_eigen(a).bottomRightCorner(rows, rows) *
+          as_eigen(b).block(first, first, rows, columns);
+    }
+  } else {
+    const Lanes<W>*left = a.data(), *right = b.data();
+    Lanes<W>* __restrict to = out.data();
+    with_size<W>(a.p(), [&](auto p) {
+      for (int i = 0; i < p; ++i) {
+        for (int k = 0; k <= i; ++k) {
+          const Lanes<W> multiple = left[i * p + k];
+          for (int j = 0; j < k; ++j) to[i * p + j] += multiple * right[k * p + j];
+          to[i * p + k] = multiple * right[k * p + k];
+        }
+      }
+    });
+  }
+}
+
+#define SPD_INSTANTIATE(W)                                                            \
+  template void multiply_lower(const Matrices<W>&, const Matrices<W>&, Matrices<W>&); \
+  template void multiply(const Matrices<W>&, const Matrices<W>&, Matrices<W>&);       \
   template void multiply_symmetric(const Matrices<W>&, const Matrices<W>&, Matrices<W>&);
 SPD_FOR_EACH_WIDTH(SPD_INSTANTIATE)
 

@@ -9,17 +9,17 @@
 namespace spd {
 
 inline constexpr int kLargestUnrolled = 3;
-inline constexpr int kLargestOnLanes = 256;
+inline constexpr int kLargestOnLanes = 96;
 
 // Calls work.operator()<W>() with the width that suits `count` matrices of size p:
-//   kBlock     p <= 3: unrolled code, Jacobi rotations
+//   kBlock     p <= 3: unrolled code, deflation and Jacobi rotations
 //   kRegister  larger p: loops, Householder and QL
-//   1          a single or very large matrix: Eigen
+//   1          few matrices, or one that fills the cache: the same, with lanes along its rows
 template <class Work>
 void with_width(int p, Index count, Work&& work) {
   if (p <= kLargestUnrolled) {
     work.template operator()<kBlock>();
-  } else if (p <= kLargestOnLanes && count > 1) {
+  } else if (p <= kLargestOnLanes && count > std::max(1, p * p / 256)) {
     work.template operator()<kRegister>();
   } else {
     work.template operator()<1>();
@@ -47,7 +47,7 @@ inline Index packed_size(Index p) { return p * (p + 1) / 2; }
 
 // A rough time for one eigendecomposition, from which task sizes follow.
 inline double spectral_nanoseconds(int p) {
-  return p <= kLargestUnrolled ? 5.0 * p * p : (15.0 + 0.4 * p) * p * p;
+  return p <= kLargestUnrolled ? 3.0 * p * p : (12.0 + 0.15 * p) * p * p;
 }
 
 template <int W>
@@ -108,10 +108,20 @@ class Matrices {
     return largest;
   }
 
+  // Precondition: the matrix is symmetric.
   Lanes<W> largest_magnitude() const {
     Lanes<W> largest = 0.0;
-    for (int i = 0; i < p_; ++i) {
-      for (int j = 0; j <= i; ++j) largest = max(largest, abs((*this)(i, j)));
+    Index k = 0;
+    if constexpr (W == 1) {
+      Block many = 0.0;
+      for (; k + kBlock <= size(); k += kBlock)
+        many = max(many, abs(Block::load(data()[k].data())));
+      largest = lane_max(many);
+      for (; k < size(); ++k) largest = max(largest, abs(entries_[k]));
+    } else {
+      for (int i = 0; i < p_; ++i) {
+        for (int j = 0; j <= i; ++j) largest = max(largest, abs((*this)(i, j)));
+      }
     }
     return largest;
   }
@@ -135,6 +145,10 @@ void multiply(const Matrices<W>& a, const Matrices<W>& b, Matrices<W>& out);
 // out = a bᵀ where that is known to be symmetric: half the work, and symmetric to the last bit.
 template <int W>
 void multiply_symmetric(const Matrices<W>& a, const Matrices<W>& b, Matrices<W>& out);
+
+// out = a b for lower triangular a and b. Only the lower triangle of `out` is meaningful.
+template <int W>
+void multiply_lower(const Matrices<W>& a, const Matrices<W>& b, Matrices<W>& out);
 
 // symmetric = frame · symmetric · frameᵀ.
 template <int W>

@@ -1,9 +1,5 @@
 #include "linalg/spectrum.h"
 
-#include <Eigen/Eigenvalues>
-#include <stdexcept>
-
-#include "linalg/eigen_view.h"
 #include "linalg/jacobi.h"
 #include "runtime/parallel.h"
 
@@ -17,22 +13,29 @@ void Spectrum<W>::decompose(const Matrices<W>& matrix, bool with_vectors) {
       (with_vectors ? Jacobi<p, true, W>::solve : Jacobi<p, false, W>::solve)(
           matrix.data(), factor, values.data(), vectors.data());
     });
-  } else if constexpr (W == kRegister) {
-    if (matrix.p() > 32) checkpoint();
-    for (int i = 0; i < matrix.p(); ++i) {
-      for (int j = 0; j <= i; ++j) scratch_(i, j) = factor * matrix(i, j);
-    }
-    solver_.solve(scratch_, values.data(), with_vectors ? &vectors : nullptr);
   } else {
-    checkpoint();
-    const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(
-        as_eigen(matrix) * factor[0],
-        with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
-    if (solver.info() != Eigen::Success) {
-      throw std::runtime_error("the eigensolver did not converge");
+    const int p = matrix.p();
+    solver_.entries.resize(2 * p);
+    Wide *diagonal = solver_.entries.data(), *coupling = diagonal + p;
+    if (p > 32) checkpoint();
+    solver_.householder.reduce(matrix, factor, diagonal, coupling);
+    solver_.ql.diagonalise(p, diagonal, coupling, with_vectors);
+    for (int k = 0; k < p; ++k) values[k] = Lanes<W>::load(diagonal[k].data());
+    for (int first = 0; with_vectors && first < p; first += kStripRows<W>) {
+      if (p > 128) checkpoint();
+      solver_.strip.resize(p);
+      Block* strip = solver_.strip.data();
+      solver_.householder.form(first, strip);
+      solver_.ql.apply(strip);
+      const int rows = filled(kStripRows<W>, first, p);
+      if constexpr (W == 1) {
+        store_records(strip, p, rows, vectors(first, 0).data());
+      } else {
+        for (int r = 0; r < rows; ++r) {
+          for (int j = 0; j < p; ++j) vectors(first + r, j).part[0] = strip[j].part[r];
+        }
+      }
     }
-    std::copy_n(solver.eigenvalues().data(), matrix.p(), values.begin());
-    if (with_vectors) as_eigen(vectors) = solver.eigenvectors();
   }
   for (Lanes<W>& value : values) value *= scale;
 }
@@ -41,7 +44,10 @@ template <int W>
 void Spectrum<W>::sort() {
   const int p = vectors.p();
   for (int i = 0; i < p; ++i) {
-    for (int j = i + 1; j < p; ++j) {
+    // One matrix alone needs just one exchange for each place.
+    const auto less = [](const Lanes<W>& a, const Lanes<W>& b) { return a[0] < b[0]; };
+    const Index least = std::min_element(values.begin() + i, values.end(), less) - values.begin();
+    for (Index j = W == 1 ? least : i + 1; j < (W == 1 ? least + 1 : p); ++j) {
       const Mask<W> disordered = values[j] < values[i];
       if (W != kBlock && !any(disordered)) continue;
       const auto exchange = [&](Lanes<W>& a, Lanes<W>& b) {
@@ -57,9 +63,11 @@ void Spectrum<W>::sort() {
 
 template <int W>
 void Spectrum<W>::compose(Matrices<W>& out) {
+  const Lanes<W>* __restrict from = vectors.data(), * __restrict factors = values.data();
+  Lanes<W>* __restrict to = scratch_.data();
   with_size<W>(out.p(), [&](auto p) {
     for (int i = 0; i < p; ++i) {
-      for (int k = 0; k < p; ++k) scratch_(i, k) = vectors(i, k) * values[k];
+      for (int k = 0; k < p; ++k) to[i * p + k] = from[i * p + k] * factors[k];
     }
   });
   multiply_symmetric(scratch_, vectors, out);

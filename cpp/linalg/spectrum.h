@@ -4,10 +4,12 @@
 // for a matrix within a few ε‖A‖ of A. The eigenvalues come in no particular order.
 #pragma once
 
+#include <type_traits>
 #include <vector>
 
+#include "linalg/householder.h"
 #include "linalg/matrices.h"
-#include "linalg/tridiagonal.h"
+#include "linalg/ql.h"
 
 namespace spd {
 
@@ -55,8 +57,16 @@ class Spectrum {
   Matrices<W> vectors;  // In columns.
 
  private:
+  struct Unrolled {};
+  struct Tridiagonal {
+    Householder<W> householder;
+    Ql<W> ql;
+    std::vector<Wide> entries;
+    std::vector<Block> strip;
+  };
+
   Matrices<W> scratch_;
-  TridiagonalSolver solver_;
+  std::conditional_t<W == kBlock, Unrolled, Tridiagonal> solver_;
 };
 
 }  // namespace spd

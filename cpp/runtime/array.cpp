@@ -4,6 +4,12 @@
 #include <stdexcept>
 
 namespace spd {
+namespace {
+
+// Past this size a single step that visits every entry would keep Ctrl-C waiting.
+constexpr Index kLargestMatrix = 2048;
+
+}  // namespace
 
 Array::Array(std::string name, const void* data, bool is_float32, std::vector<Axis> axes,
              int item_axes)
@@ -14,6 +20,10 @@ Array::Array(std::string name, const void* data, bool is_float32, std::vector<Ax
       axes_(std::move(axes)) {
   if (item_axes >= 1) columns_ = axes_.back();
   if (item_axes == 2) rows_ = axes_[axes_.size() - 2];
+  if (rows_.length == columns_.length && rows_.length > kLargestMatrix) {
+    throw std::invalid_argument(name_ + " holds matrices of size " + std::to_string(rows_.length) +
+                                "; the largest supported is " + std::to_string(kLargestMatrix));
+  }
   axes_.resize(axes_.size() - item_axes);
   index_axes();
 }

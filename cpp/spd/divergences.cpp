@@ -7,9 +7,10 @@
 namespace spd {
 namespace {
 
-// The divergence of numbers: b^(t+1) g(a/b), with g(r) = ∫₁ʳ (sᵗ - 1)/t ds. `b_power` is bᵗ.
+// The divergence of numbers: b^(t+1) g(a/b), with g(r) = ∫₁ʳ (sᵗ - 1)/t ds. `b_root` is b^(t/2),
+// since bᵗ may be out of range where the answer is not.
 template <int W>
-SPD_INLINE Lanes<W> scalar_divergence(const Lanes<W>& a, const Lanes<W>& b, const Lanes<W>& b_power,
+SPD_INLINE Lanes<W> scalar_divergence(const Lanes<W>& a, const Lanes<W>& b, const Lanes<W>& b_root,
                                       double t) {
   const Lanes<W> difference = a - b, ratio = a / b;
   // log(a/b), corrected for the rounding of a ratio near 1.
@@ -21,10 +22,10 @@ SPD_INLINE Lanes<W> scalar_divergence(const Lanes<W>& a, const Lanes<W>& b, cons
   const double u = t > -0.5 ? t : t + 1;
   const Lanes<W> base = t > -0.5 ? a : b;
   const Lanes<W> scaled = std::abs(u) < 1e-100 ? x : expm1(u * x) * (1 / u);
-  Lanes<W> result = (base * scaled - difference) * b_power;
+  Lanes<W> result = (base * scaled - difference) * b_root * b_root;
   const Mask<W> steep = u * x > 40.0;  // There bᵗ may underflow while (a/b)ᵗ overflows.
   if (any(steep)) {
-    result = select(steep, pow(a, t + 1) * (1 / u) - difference * b_power, result);
+    result = select(steep, pow(a, t + 1) * (1 / u) - difference * b_root * b_root, result);
   }
   return max(0.0, result * (t > -0.5 ? 1 / (t + 1) : 1 / t));
 }
@@ -37,28 +38,58 @@ Lanes<W> spectral_divergence(Spectrum<W>& first, Spectrum<W>& second, double pow
   second.vectors.transpose();
   multiply(second.vectors, first.vectors, overlap);
   second.vectors.transpose();  // It may serve the next block too.
-  Lanes<W> sum = 0.0;
-  for (int j = 0; j < overlap.p(); ++j) {
-    const Lanes<W> b = second.values[j], b_power = power == 0 ? 1.0 : pow(b, power);
-    for (int i = 0; i < overlap.p(); ++i) {
-      sum += overlap(j, i) * overlap(j, i) * scalar_divergence(first.values[i], b, b_power, power);
+  // For one matrix alone, the lanes are consecutive eigenvalues of G.
+  using Terms = Lanes<W == 1 ? kBlock : W>;
+  constexpr int kTerms = W == 1 ? kBlock : 1;
+  const int p = overlap.p();
+  const auto terms = [&](const Lanes<W>* row, int i, double padding) {
+    if (i + kTerms <= p) return Terms::load(row[i].data());
+    Terms rest = padding;
+    std::copy_n(row[i].data(), p - i, rest.data());
+    return rest;
+  };
+  Terms sum = 0.0;
+  for (int j = 0; j < p; ++j) {
+    Terms b;
+    if constexpr (W == 1) {
+      b = second.values[j][0];
+    } else {
+      b = second.values[j];
+    }
+    const Terms b_root = power == 0 ? 1.0 : pow(b, 0.5 * power);
+    for (int i = 0; i < p; i += kTerms) {
+      const Terms cosine = terms(&overlap(j, 0), i, 0.0), a = terms(first.values.data(), i, b[0]);
+      sum += cosine * cosine * scalar_divergence(a, b, b_root, power);
     }
   }
-  return sum;
+  if constexpr (W == 1) {
+    return lane_sum(sum);
+  } else {
+    return sum;
+  }
+}
+
+// Makes infinite, to be refused, a divergence that is small only because its scale underflows.
+template <int W>
+Lanes<W> unless_underflowed(const Lanes<W>& divergence, const Matrices<W>& g, double power) {
+  const Mask<W> tiny = divergence < kSmallest;
+  if (!any(tiny)) return divergence;
+  return select(tiny & (pow(g.largest_diagonal(), power + 1) < 1e-270), kInfinity, divergence);
 }
 
 // With T = L_H⁻¹ L_G, which is triangular: Σ over i > j of Tᵢⱼ², plus Σ Tᵢᵢ² - 1 - log Tᵢᵢ².
 template <int W>
-Lanes<W> harmonic_divergence(Cholesky<W>& first, const Cholesky<W>& second, Matrices<W>& product) {
-  first.lower.transpose();
-  multiply(second.whitener, first.lower, product);
-  first.lower.transpose();
+Lanes<W> harmonic_divergence(const Cholesky<W>& first, const Cholesky<W>& second,
+                             Matrices<W>& product) {
+  multiply_lower(second.whitener, first.lower, product);
   const Lanes<W> ratio = first.scale * binade_inverse(second.scale);
   const Lanes<W> log_ratio = log_binade_ratio(first.scale, second.scale);
   const Mask<W> moderate = abs(log_ratio) < 500.0;
   Lanes<W> sum = 0.0;
   for (int i = 0; i < product.p(); ++i) {
-    for (int j = 0; j < i; ++j) sum += ratio * product(i, j) * product(i, j);
+    Lanes<W> row = 0.0;
+    for (int j = 0; j < i; ++j) row += product(i, j) * product(i, j);
+    sum += ratio * row;
     const Lanes<W> square = product(i, i) * product(i, i), whole = square * ratio;
     sum += max(0.0,
                (whole - 1.0) - (log(select(moderate, whole, square)) + keep(~moderate, log_ratio)));
@@ -79,7 +110,7 @@ void measure_pairs(const Array& first, const Array& second, double* out, Executi
       g.definite(start, of_g);
       if (start == begin || !second.repeats_one_item()) h.definite(start, of_h);
       Mask<W> differs = 0;
-      for (Index k = 0; k < g.matrix.size(); ++k) {
+      for (Index k = 0; k < g.matrix.size() && !all(differs); ++k) {
         differs |= ~(g.matrix.data()[k] == h.matrix.data()[k]);
       }
       const Lanes<W> result = keep(differs, measure(g.matrix, h.matrix, of_g, of_h, scratch));
@@ -103,22 +134,21 @@ void riemann_distances(const Array& first, const Array& second, bool squared, do
 void bregman_divergences(const Array& first, const Array& second, double power, double* out,
                          Execution& execution) {
   if (power == 1) {
-    measure_pairs<Cholesky, Matrices>(first, second, out, execution,
-                                      [](auto& g, auto& h, auto&, auto&, auto& difference) {
-                                        for (Index k = 0; k < g.size(); ++k)
-                                          difference.data()[k] = g.data()[k] - h.data()[k];
-                                        return 0.5 * difference.inner(difference);
-                                      });
+    measure_pairs<Cholesky, Matrices>(
+        first, second, out, execution, [](auto& g, auto& h, auto&, auto&, auto& difference) {
+          for (Index k = 0; k < g.size(); ++k) difference.data()[k] = g.data()[k] - h.data()[k];
+          return unless_underflowed(0.5 * difference.inner(difference), g, 1);
+        });
   } else if (power == -1) {
     measure_pairs<Cholesky, Matrices>(first, second, out, execution,
                                       [](auto&, auto&, auto& of_g, auto& of_h, auto& scratch) {
                                         return harmonic_divergence(of_g, of_h, scratch);
                                       });
   } else {
-    measure_pairs<Spectrum, Matrices>(first, second, out, execution,
-                                      [&](auto&, auto&, auto& of_g, auto& of_h, auto& scratch) {
-                                        return spectral_divergence(of_g, of_h, power, scratch);
-                                      });
+    measure_pairs<Spectrum, Matrices>(
+        first, second, out, execution, [&](auto& g, auto&, auto& of_g, auto& of_h, auto& scratch) {
+          return unless_underflowed(spectral_divergence(of_g, of_h, power, scratch), g, power);
+        });
   }
 }
 

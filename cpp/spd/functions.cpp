@@ -1,15 +1,13 @@
 #include "spd/functions.h"
 
 #include "linalg/exponential.h"
+#include "linalg/standard.h"
 #include "runtime/buffer.h"
 #include "spd/blocks.h"
 #include "spd/reader.h"
 
 namespace spd {
 namespace {
-
-// Eigenvalues in one call of a caller's function: its overhead vanishes and they stay in cache.
-constexpr Index kValuesPerCall = 1 << 17;
 
 void inverses(const Array& definite, double* out, Execution& execution) {
   const int p = definite.columns();
@@ -77,7 +75,7 @@ void exponentials(const Array& symmetric, double* out, Execution& execution) {
 void map_eigenvalues(const Array& matrices, bool definite, const ScalarFunction& function,
                      double* out, Execution& execution) {
   const int p = matrices.columns();
-  const Index chunk = ceil_div(kValuesPerCall, Index{p} * kBlock) * kBlock;
+  const Index chunk = matrices_per_call(p);
   Buffer values(std::min(chunk, matrices.count()) * p);
   for (Index first = 0; first < matrices.count(); first += chunk) {
     const Index count = std::min(chunk, matrices.count() - first);
@@ -126,6 +124,9 @@ void eigenpairs(const Array& definite, bool general, double* values, double* vec
     Spectrum<W> spectrum(p);
     for (Index start = begin; start < end; start += W) {
       reader.definite(start, spectrum);
+      if constexpr (W == 1) {
+        if (general) decompose_with_eigen(reader.matrix, spectrum);
+      }
       spectrum.sort();
       store_records(spectrum.values.data(), p, filled(W, start, end), values + start * p);
       spectrum.vectors.store(vectors, start, filled(W, start, end));

@@ -1,10 +1,6 @@
 #include "spd/pencil.h"
 
-#include <Eigen/Cholesky>
-#include <Eigen/SVD>
-
-#include "linalg/eigen_view.h"
-#include "runtime/parallel.h"
+#include "linalg/singular.h"
 
 namespace spd {
 namespace {
@@ -16,13 +12,14 @@ constexpr double kTrustedCondition = 1e6;
 template <int W>
 void Pencil<W>::compare(const Matrices<W>& matrix, const Matrices<W>& reference,
                         const Matrices<W>& whitener, const Lanes<W>& scale, bool with_vectors) {
-  const int p = matrix.p();
   const Lanes<W> own = binade(matrix.largest_diagonal());
   const Mask<W> alike = (own <= 4.0 * scale) & (scale <= 4.0 * own);
   const Lanes<W> own_factor = binade_inverse(select(alike, scale, own));
   const Lanes<W> factor = binade_inverse(scale);
-  for (Index k = 0; k < matrix.size(); ++k) {
-    difference_.data()[k] = matrix.data()[k] * own_factor - reference.data()[k] * factor;
+  const Lanes<W>*g = matrix.data(), *h = reference.data();
+  Lanes<W>* __restrict difference = difference_.data();
+  for (Index k = 0, size = matrix.size(); k < size; ++k) {
+    difference[k] = g[k] * own_factor - h[k] * factor;
   }
   congruence(whitener, difference_, scratch_);
   logs.decompose(difference_, with_vectors);
@@ -30,16 +27,14 @@ void Pencil<W>::compare(const Matrices<W>& matrix, const Matrices<W>& reference,
       (1.0 + logs.smallest()) * kTrustedCondition > max(1.0 + logs.largest(), 1.0);
   for (Lanes<W>& value : logs.values) value = log1p(value);
 
-  for (int lane = 0; lane < W && !all(trusted); ++lane) {
-    if (trusted[lane]) continue;
-    checkpoint();
-    const Eigen::LLT<RowMajorMatrix> root(lane_matrix(matrix, lane) * own_factor[lane]);
-    const RowMajorMatrix product = lane_matrix(whitener, lane) * RowMajorMatrix(root.matrixL());
-    const Eigen::JacobiSVD<RowMajorMatrix, Eigen::NoQRPreconditioner> svd(
-        product, with_vectors ? Eigen::ComputeFullU : 0);
-    for (int k = 0; k < p; ++k) {
-      logs.values[k][lane] = 2 * std::log(svd.singularValues()[k]);
-      for (int i = 0; with_vectors && i < p; ++i) logs.vectors(i, k)[lane] = svd.matrixU()(i, k);
+  if (!all(trusted)) {
+    Cholesky<W> root(matrix.p());
+    root.factor(matrix);
+    root.lower.transpose();
+    multiply(root.lower, whitener, scratch_);
+    decompose_gram(scratch_, ~trusted, with_vectors, logs);
+    for (Lanes<W>& value : logs.values) {  // Adding 0 · value keeps a NaN from a singular G.
+      value = select(trusted, value, log(value * (own * own_factor)) + 0.0 * value);
     }
   }
   if (all(alike)) return;

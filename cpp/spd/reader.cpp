@@ -11,6 +11,14 @@ Mask<W> within_limit(const Spectrum<W>& spectrum) {
   return spectrum.smallest() * condition_limit(spectrum.vectors.p()) > spectrum.largest();
 }
 
+// An entry of a positive-definite matrix is measured against its two diagonal entries, so that a
+// large block cannot hide an error in a small one; there `overall` is zero.
+template <int W>
+SPD_INLINE Mask<W> mirrors(const Lanes<W>* a, Index p, Index i, Index j, const Lanes<W>& overall) {
+  const Lanes<W> size = max(max(abs(a[i * p + i]), abs(a[j * p + j])), overall);
+  return abs(a[i * p + j] - a[j * p + i]) <= kSymmetryTolerance * size;
+}
+
 }  // namespace
 
 template <int W>
@@ -24,38 +32,32 @@ Mask<W> is_definite(const Matrices<W>& matrix, const Cholesky<W>& cholesky) {
 }
 
 template <int W>
-void Reader<W>::load(Index start, bool is_covariance) {
+template <typename Reader<W>::Kind kind>
+void Reader<W>::load(Index start) {
   Lanes<W>* __restrict a = matrix.data();
   source_.load(start, a);
-  // An entry of a positive-definite matrix is measured against its two diagonal entries, so that a
-  // large block cannot hide an error in a small one.
-  const Lanes<W> overall = is_covariance ? 0.0 : matrix.largest_magnitude();
-  const auto mirrors = [&](auto p, int i, int j) {
-    const Lanes<W> size = max(max(abs(a[i * p + i]), abs(a[j * p + j])), overall);
-    return abs(a[i * p + j] - a[j * p + i]) <= kSymmetryTolerance * size;
-  };
   with_size<W>(matrix.p(), [&](auto p) {
+    // Most input is finite and symmetric to the last bit, which this sum shows at little cost.
+    Lanes<W> flaws = 0.0;
+    for (Index i = 0; i < p; ++i) {
+      Lanes<W> row = a[i * p + i] * 0.0;
+      for (Index j = 0; j < i; ++j) row += abs(a[i * p + j] - a[j * p + i]);
+      flaws += row;
+    }
+    if (all(flaws == 0.0)) return;
+
+    const Lanes<W> overall = kind == Kind::kDefinite ? 0.0 : matrix.largest_magnitude();
     Mask<W> sound = is_finite(overall);
-    for (int i = 0; i < p; ++i) {
+    for (Index i = 0; i < p; ++i) {
       sound &= is_finite(a[i * p + i]);
-      for (int j = 0; j < i; ++j) sound &= mirrors(p, i, j);
+      for (Index j = 0; j < i; ++j) sound &= mirrors(a, p, i, j, overall);
     }
-    if (!all(sound)) [[unlikely]] {
-      const int lane = first_lane(~sound);
-      source_.require_finite(start + lane);
-      for (int i = 0; i < p; ++i) {
-        for (int j = i + 1; j < p; ++j) {
-          if (mirrors(p, i, j)[lane]) continue;
-          source_.refuse(start + lane,
-                         "is not symmetric: entry (" + std::to_string(i) + ", " +
-                             std::to_string(j) + ") is " + show(a[i * p + j][lane]) +
-                             " and its mirror image is " + show(a[j * p + i][lane]) +
-                             "; if that is only rounding, average the matrix with its transpose");
-        }
-      }
+    if (kind == Kind::kSymmetricOrBlank && !all(sound)) {
+      for (Index k = 0; k < matrix.size(); ++k) sound |= ~is_finite(a[k]);
     }
-    for (int i = 1; i < p; ++i) {
-      for (int j = 0; j < i; ++j) {
+    if (!all(sound)) refuse_asymmetric(start, first_lane(~sound), overall[first_lane(~sound)]);
+    for (Index i = 1; kind != Kind::kSymmetricOrBlank && i < p; ++i) {
+      for (Index j = 0; j < i; ++j) {
         a[i * p + j] = a[j * p + i] = a[i * p + j] + 0.5 * (a[j * p + i] - a[i * p + j]);
       }
     }
@@ -63,19 +65,43 @@ void Reader<W>::load(Index start, bool is_covariance) {
 }
 
 template <int W>
-void Reader<W>::definite(Index start, Spectrum<W>& spectrum) {
-  load(start, true);
-  spectrum.decompose(matrix);
+void Reader<W>::symmetric(Index start) {
+  load<Kind::kSymmetric>(start);
+}
+
+template <int W>
+void Reader<W>::unchanged(Index start) {
+  load<Kind::kSymmetricOrBlank>(start);
+}
+
+template <int W>
+void Reader<W>::definite(Index start, Spectrum<W>& spectrum, bool with_vectors) {
+  load<Kind::kDefinite>(start);
+  spectrum.decompose(matrix, with_vectors);
   const Mask<W> accepted = within_limit(spectrum);
   if (!all(accepted)) refuse_indefinite(start, accepted);
 }
 
 template <int W>
 void Reader<W>::definite(Index start, Cholesky<W>& cholesky) {
-  load(start, true);
+  load<Kind::kDefinite>(start);
   cholesky.factor(matrix);
   const Mask<W> accepted = is_definite(matrix, cholesky);
   if (!all(accepted)) refuse_indefinite(start, accepted);
+}
+
+template <int W>
+void Reader<W>::refuse_asymmetric(Index start, int lane, double overall) const {
+  source_.require_finite(start + lane);
+  int i = 0, j = 0;
+  while (mirrors<W>(matrix.data(), matrix.p(), i, j, overall)[lane]) {
+    if (++j == matrix.p()) j = ++i;
+  }
+  source_.refuse(start + lane,
+                 "is not symmetric: entry (" + std::to_string(i) + ", " + std::to_string(j) +
+                     ") is " + show(matrix(i, j)[lane]) + " and its mirror image is " +
+                     show(matrix(j, i)[lane]) +
+                     "; if that is only rounding, average the matrix with its transpose");
 }
 
 template <int W>

@@ -24,14 +24,21 @@ class Reader {
   explicit Reader(const Array& source) : matrix(source.columns()), source_(source) {}
 
   // Each leaves the symmetric part of items start, start + 1, ... in `matrix`.
-  void symmetric(Index start) { load(start, false); }
-  void definite(Index start, Spectrum<W>& spectrum);
+  void symmetric(Index start);
+  void definite(Index start, Spectrum<W>& spectrum, bool with_vectors = true);
   void definite(Index start, Cholesky<W>& cholesky);
+
+  // Leaves the items as they are, and lets those that are not finite pass.
+  void unchanged(Index start);
 
   Matrices<W> matrix;
 
  private:
-  void load(Index start, bool is_covariance);
+  enum class Kind { kDefinite, kSymmetric, kSymmetricOrBlank };
+
+  template <Kind kind>
+  void load(Index start);
+  [[noreturn]] void refuse_asymmetric(Index start, int lane, double overall) const;
   [[noreturn]] void refuse_indefinite(Index start, const Mask<W>& accepted) const;
 
   const Array& source_;

@@ -25,22 +25,26 @@ def expm(S: ArrayLike, *, n_jobs: int = -1) -> Floats:
     return out
 
 
-def powm(P: ArrayLike, t: float, *, n_jobs: int = -1) -> Floats:
-    """SPD matrices, of shape (..., p, p), raised to the real power `t`."""
+def _power(P: ArrayLike, t: float, n_jobs: int) -> Floats:
     P = as_matrices("P", P)
     out = allocate(P.shape)
-    _core.functions.powers("P", P, as_number("t", t), out, Jobs(n_jobs))
+    _core.functions.powers("P", P, t, out, Jobs(n_jobs))
     return out
+
+
+def powm(P: ArrayLike, t: float, *, n_jobs: int = -1) -> Floats:
+    """SPD matrices, of shape (..., p, p), raised to the real power `t`."""
+    return _power(P, as_number("t", t), n_jobs)
 
 
 def sqrtm(P: ArrayLike, *, n_jobs: int = -1) -> Floats:
     """The SPD square root of SPD matrices, of shape (..., p, p)."""
-    return powm(P, 0.5, n_jobs=n_jobs)
+    return _power(P, 0.5, n_jobs)
 
 
 def invsqrtm(P: ArrayLike, *, n_jobs: int = -1) -> Floats:
     """The inverse of the SPD square root of SPD matrices, of shape (..., p, p)."""
-    return powm(P, -0.5, n_jobs=n_jobs)
+    return _power(P, -0.5, n_jobs)
 
 
 def funm(
