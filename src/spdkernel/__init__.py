@@ -11,6 +11,7 @@ from ._image import smooth_image
 from ._means import mean
 from ._packing import pack, unpack
 from ._regressor import SPDRegressor
+from ._riemann_mean import riemann_mean
 
 __version__ = "0.1.0"
 
@@ -33,6 +34,7 @@ __all__ = [
     "pack",
     "powm",
     "riemann_distance",
+    "riemann_mean",
     "smooth_image",
     "sqrtm",
     "unpack",
