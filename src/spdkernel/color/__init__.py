@@ -1,14 +1,17 @@
 """Colour tolerances: from observers' data to ellipsoids, verdicts and colour differences."""
 
 from ._ciede2000 import ciede2000_metric
+from ._difference import DifferenceModel, delta_e
 from ._ellipsoids import Ellipsoids
 from ._fits import fit_ellipsoid, fit_verdicts
 from ._stress import StressTest, stress, stress_test
 
 __all__ = [
+    "DifferenceModel",
     "Ellipsoids",
     "StressTest",
     "ciede2000_metric",
+    "delta_e",
     "fit_ellipsoid",
     "fit_verdicts",
     "stress",

@@ -14,6 +14,7 @@ from .._arrays import (
     allocate,
     as_finite,
     as_matrices,
+    as_number,
     as_positive,
     as_reals,
     common_shape,
@@ -46,14 +47,13 @@ class Ellipsoids:
             )
         checked = allocate(matrices.shape)
         _core.color.copy_definite("matrices", matrices, checked, Jobs(n_jobs))
-        radius = as_positive("radius", radius).copy()
+        radius = _as_radius(radius)
         self._hold(as_finite("centers", centers).copy(), checked, radius, n_jobs)
 
     def _hold(self, centers: Floats, matrices: Floats, radius: Floats, n_jobs: int) -> "Ellipsoids":
         """Takes arrays that are checked already, and that no caller can change."""
-        self.shape = common_shape(
-            centers=centers.shape[:-1], matrices=matrices.shape[:-2], radius=radius.shape
-        )
+        shapes = {"centers": centers.shape[:-1], "matrices": matrices.shape[:-2]}
+        self.shape = common_shape(**shapes, **({"radius": radius.shape} if radius.ndim else {}))
         self.dimension: int = centers.shape[-1]
         self.centers = _frozen(centers, (*self.shape, self.dimension))
         self.matrices = _frozen(matrices, (*self.centers.shape, self.dimension))
@@ -81,7 +81,7 @@ class Ellipsoids:
         centers = as_finite("centers", as_points("centers", centers, 2, 3)).copy()
         p = centers.shape[-1]
         semi_axes = as_positive("semi_axes", as_points("semi_axes", semi_axes, p))
-        radius = as_positive("radius", radius).copy()
+        radius = _as_radius(radius)
         if directions is None:
             frames = _turned(as_finite("angle", 0.0 if angle is None else angle), p)
         elif angle is not None:
@@ -202,11 +202,15 @@ class Ellipsoids:
         if self.dimension != 3:
             raise ValueError("these are ellipses already: only ellipsoids have a plane to choose")
         rows = basis(plane, self.centers)
-        centers = np.einsum("...ij,...j->...i", rows, self.centers, optimize=rows.ndim == 2)
+        if rows.ndim == 2:
+            centers = self.centers @ np.ascontiguousarray(rows.T)
+        else:
+            centers = np.einsum("...ij,...j->...i", rows, self.centers)
         return self._mapped(centers, "plane", rows, image)
 
     def _mapped(self, centers: Floats, name: str, maps: Any, image: bool) -> "Ellipsoids":
-        shape = common_shape(ellipsoids=self.shape, **{name: maps.shape[:-2]})
+        leading = maps.shape[:-2] or self.shape
+        shape = common_shape(ellipsoids=self.shape, **{name: leading})
         out = allocate((*shape, maps.shape[-2], maps.shape[-2]))
         _core.color.map_ellipsoids(self.matrices, name, maps, image, out, Jobs(self.n_jobs))
         return Ellipsoids.__new__(Ellipsoids)._hold(centers, out, self.radius, self.n_jobs)
@@ -234,8 +238,16 @@ class Ellipsoids:
         self._hold(state["centers"], state["matrices"], state["radius"], state["n_jobs"])
 
 
+def _as_radius(value: ArrayLike) -> Floats:
+    if isinstance(value, float):
+        return np.array(as_number("radius", value, positive=True))
+    return as_positive("radius", value).copy()
+
+
 def _frozen(array: Floats, shape: tuple[int, ...]) -> Floats:
-    if array.shape != shape:
+    if array.ndim == 0:  # A tenth of the time of broadcast_to, which small batches would notice.
+        array = np.ndarray(shape, np.float64, array, strides=(0,) * len(shape))
+    elif array.shape != shape:
         return np.broadcast_to(array, shape)
     array.flags.writeable = False
     return array

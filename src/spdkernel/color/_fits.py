@@ -26,6 +26,7 @@ _FLAT, _DEGENERATE = 1e-12, 1e-10
 _ROUNDNESS, _SLOPE, _SLOPE_SPREAD = 0.25, 4.0, 1.5
 
 _LOWER = {p: np.tril_indices(p) for p in (2, 3)}
+_PACKED = {p: np.array([[0, 1, 3], [1, 2, 4], [3, 4, 5]])[:p, :p] for p in (2, 3)}
 
 
 def fit_ellipsoid(
@@ -88,8 +89,6 @@ def fit_verdicts(
     logistic regression P(reject) = 1 / (1 + exp(−β (√(dᵀGd) − 1))), with weak priors on β and on
     the shape, which keep it finite when the verdicts can be separated perfectly. Needs SciPy.
     """
-    from scipy.special import expit
-
     design = _Design(differences, weights)
     accepted = as_magnitudes("accepted", accepted, design.shape)
     if (accepted > 1).any():
@@ -108,7 +107,9 @@ def fit_verdicts(
         factor, slope = design.triangle(parameters[:-1]), np.exp(parameters[-1])
         length = _root(design.forms(factor @ factor.T))
         logit = slope * (length - 1)
-        excess = w * (expit(logit) - rejected)
+        # NumPy's exp and log1p are vectorised; its logaddexp and SciPy's expit are not.
+        softplus = np.maximum(logit, 0) + np.log1p(np.exp(-np.abs(logit)))
+        excess = w * (np.exp(logit - softplus) - rejected)
         # p log tr G − log det G is least for a sphere of any size.
         trace, diagonal = np.sum(factor**2), factor.diagonal()
         surprise = (parameters[-1] - np.log(_SLOPE)) / _SLOPE_SPREAD
@@ -116,7 +117,7 @@ def fit_verdicts(
         of_factor = design.gradient(excess * slope / length) @ factor
         of_factor += 2 * prior * _ROUNDNESS * (p * factor / trace - np.diag(1 / diagonal))
         of_slope = excess @ logit + prior * surprise / _SLOPE_SPREAD
-        value = w @ (np.logaddexp(0, logit) - rejected * logit) + prior * penalty
+        value = w @ (softplus - rejected * logit) + prior * penalty
         return value, np.append(of_factor[_LOWER[p]], of_slope)
 
     start = np.append(np.eye(p)[_LOWER[p]] / np.sqrt(p), np.log(_SLOPE))
@@ -160,8 +161,9 @@ class _Design:
         self._unit, self._whitener = unit, vectors / np.sqrt(values)
         d = self._whitener.T @ d
         self.lengths: Floats = np.einsum("ij,ij->j", d, d)
-        self._products = d[rows]
-        self._products *= d[columns]
+        self._products = np.empty((len(rows), len(w)))
+        for product, row, column in zip(self._products, rows, columns, strict=True):
+            np.multiply(d[row], d[column], out=product)
         self._multiplicity = 2.0 - (rows == columns)
         self._normal = np.linalg.eigh((self._products * self.weights) @ self._products.T)
         if self._normal.eigenvalues[0] <= _DEGENERATE * self._normal.eigenvalues[-1]:
@@ -178,15 +180,14 @@ class _Design:
 
     def gradient(self, of_forms: Floats) -> Floats:
         """Σ of_forms d dᵀ."""
-        lower = self.triangle(self._products @ of_forms)
-        return lower + np.tril(lower, -1).T
+        gradient: Floats = (self._products @ of_forms)[_PACKED[self.dimension]]
+        return gradient
 
     def least_squares(self, targets: Floats) -> Floats:
         values, vectors = self._normal
-        lower = self.triangle(
-            vectors / values @ (self._products @ (self.weights * targets) @ vectors)
-        )
-        return 0.5 * (lower + lower.T)
+        entries = vectors / values @ (self._products @ (self.weights * targets) @ vectors)
+        G: Floats = (entries / self._multiplicity)[_PACKED[self.dimension]]
+        return G
 
     def minimise(
         self, loss: Callable[[Floats], tuple[float, Floats]], sphere: float, floor: float
@@ -214,7 +215,7 @@ class _Design:
             G = frame @ G @ frame.T
         if not (np.isfinite(G).all() and G.diagonal().min() >= np.finfo(np.float64).tiny):
             raise ValueError("the fit lies outside the range of float64; rescale the differences")
-        out = np.empty_like(G)
+        out = np.empty(G.shape)
         _core.color.copy_definite("the fit", G, out, Jobs(1))
         return out
 
@@ -231,7 +232,7 @@ def _minimise(
 ) -> Floats:
     from scipy.optimize import minimize
 
-    options: Any = {"ftol": 1e-15, "gtol": 1e-10, "maxiter": 1000}
+    options: Any = {"ftol": 1e-14, "gtol": 1e-9, "maxiter": 1000}
     best: Floats = minimize(
         loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
     ).x
