@@ -79,7 +79,7 @@ def formulas(rng):
         [Rival("NumPy", lambda: reference.predict(part), 30, share=1 / 16)],
     )
 
-    shipped = color.DifferenceModel.pretrained()
+    in_numpy = color_reference.difference(color.DifferenceModel.pretrained())
     for label, count in ("1M pairs", MILLION), ("1,000 pairs", 1000), ("one pair", 1):
         x, y, few = lab1[:count], lab2[:count], min(count, 50_000)
         yield Case(
@@ -94,7 +94,7 @@ def formulas(rng):
                 ),
                 Rival(
                     "NumPy",
-                    lambda n=few, f=color_reference.difference(shipped): f(lab1[:n], lab2[:n]),
+                    lambda n=few: in_numpy(lab1[:n], lab2[:n]),
                     share=few / count,
                 ),
             ],

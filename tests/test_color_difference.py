@@ -118,9 +118,9 @@ def test_delta_e_is_continuous_where_ciede2000_jumps():
 
 def test_delta_e_against_numpy_over_blocks_layouts_and_threads(rng, instruction_set):
     lab1 = random_colors(rng, 700).astype(np.float32)[::-2, None]
-    lab2 = random_colors(rng, 101)
+    lab2 = random_colors(rng, 401)
     result = color.delta_e(lab1, lab2, n_jobs=3)
-    assert result.shape == (350, 101)
+    assert result.shape == (350, 401)
     assert (result == color.delta_e(lab1.astype(float), lab2, n_jobs=1)).all()
     model = color.DifferenceModel.pretrained()
     close(result[-1], color_reference.difference(model)(lab1[-1].astype(float), lab2), 1e-11)
@@ -199,7 +199,7 @@ def test_a_refused_fit_leaves_the_earlier_one(model, data, options, change, mess
 def test_refused_predictions():
     with pytest.raises(ValueError, match="not fitted"):
         color.DifferenceModel().predict([0, 0, 0], [1, 1, 1])
-    lab = np.zeros((400, 100, 3))
+    lab = np.zeros((400, 400, 3))
     lab[399, 5, 2] = np.inf
     with pytest.raises(ValueError, match=r"lab2\[399, 5, 2\] is infinite"):
         color.delta_e([0, 0, 0], lab)

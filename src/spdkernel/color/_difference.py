@@ -22,7 +22,7 @@ _FORMAT = 1
 _SETTINGS = "bandwidth", "ridge", "exponent", "n_jobs"
 _LEARNED = "centers_", "departures_", "bandwidth_", "ridge_", "scale_", "exponent_"
 _FEWEST_PAIRS = 10
-_BLOCK = 1 << 15  # Pairs whose matrices are held at once.
+_BLOCK = 1 << 17  # Pairs whose matrices are held at once: enough to pay for starting threads.
 
 
 class DifferenceModel(Estimator):
