@@ -1,5 +1,6 @@
 """Times a call beside its rivals in one run, and compares their results."""
 
+import functools
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -66,6 +67,12 @@ def timed(call: Callable[[], Any]) -> tuple[Any, float]:
     start = time.perf_counter()
     result = call()
     return result, time.perf_counter() - start
+
+
+def fastest(calls: Sequence[Callable[[], Any]]) -> Callable[[], Any]:
+    """A rival that tries each of its variants twice at its first call, and then keeps the best."""
+    best = functools.cache(lambda: min(calls, key=lambda f: min(timed(f)[1], timed(f)[1])))
+    return lambda: best()()
 
 
 def difference(ours: Any, theirs: Any, share: float) -> float:

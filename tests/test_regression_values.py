@@ -106,6 +106,21 @@ def test_a_grid_is_its_points(rng, lengths):
     assert matrix_error(model.predict_grid(*axes), model.predict(points)) < 1e-13
 
 
+@pytest.mark.parametrize("kernel", ["isotropic", "matrix", "inverse", "array"])
+@pytest.mark.parametrize("bandwidth", [1e-4, 0.02, 1.0])
+@pytest.mark.parametrize("lengths", [(3000,), (31, 70), (3, 4, 300), (3, 3, 256)])
+def test_an_even_grid_is_its_points(rng, kernel, bandwidth, lengths):
+    d = len(lengths)
+    kernel = random_spd(rng, (), d) if kernel == "array" else kernel
+    model = sk.SPDRegressor(kernel=kernel, bandwidth=bandwidth)
+    model.fit(rng.normal(size=(45, d)), random_spd(rng, 45, d), np.arange(45))
+    even = np.linspace(3, -2, lengths[-1])
+    for last in (even, even[::-1], even + 1e-11 * rng.normal(size=len(even)), even + 1e6):
+        axes = [*(rng.normal(size=length) for length in lengths[:-1]), last]
+        points = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
+        assert matrix_error(model.predict_grid(*axes), model.predict(points)) < 1e-11
+
+
 def test_a_baseline_is_evaluated_in_blocks(rng):
     sizes = []
 

@@ -38,6 +38,11 @@ class Design {
   // Takes a caller's coordinates to the design's. Returns the lanes that stay finite.
   Mask<kBlock> convert(Block* x) const;
 
+  // A move along the caller's last axis is one along the design's, this many times as long.
+  double last_axis_factor() const {
+    return whitener_.empty() ? shrink_ : whitener_.back() * shrink_;
+  }
+
   // The leaf whose cell holds each lane's point.
   void find_leaves(const Block* x, Index* leaves) const;
 

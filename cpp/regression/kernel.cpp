@@ -159,10 +159,6 @@ Block Kernel::log_weights(const Block* __restrict x, double steepness, Index beg
   return greatest;
 }
 
-double Kernel::whitener(Index sample, int i, int j) const {
-  return whiteners_ ? whiteners_[sample * packed_size(design.d) + packed_size(i) + j] : 1;
-}
-
 double Kernel::log_ratio(const double* x, double steepness, Index i, Index j) const {
   // With a = Wᵢ (x - xᵢ) and b = Wⱼ (x - xⱼ), ‖a‖² - ‖b‖² = (a - b)·(a - b + 2b).
   long double excess = 0;
@@ -182,13 +178,7 @@ double Kernel::log_ratio(const double* x, double steepness, Index i, Index j) co
 
 double Kernel::squared_distance(const double* x, Index i) const {
   double square = 0;
-  for (int row = 0; row < design.d; ++row) {
-    double sum = 0;
-    for (int k = whiteners_ ? 0 : row; k <= row; ++k) {
-      sum += whitener(i, row, k) * (x[k] - design.point(i)[k]);
-    }
-    square += sum * sum;
-  }
+  for (int row = 0; row < design.d; ++row) square += std::pow(whitened(x, i, row), 2);
   return square;
 }
 

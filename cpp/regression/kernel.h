@@ -32,6 +32,16 @@ class Kernel {
   // brings to the difference of two squares.
   double log_ratio(const double* x, double steepness, Index i, Index j) const;
 
+  // An entry of Wᵢ, and one of Wᵢ (x - xᵢ).
+  double whitener(Index i, int row, int column) const {
+    return whiteners_ ? whiteners_[i * packed_size(design.d) + packed_size(row) + column] : 1;
+  }
+  double whitened(const double* x, Index i, int row) const {
+    double sum = 0;
+    for (int k = whiteners_ ? 0 : row; k <= row; ++k)
+      sum += whitener(i, row, k) * (x[k] - design.point(i)[k]);
+    return sum;
+  }
   // ‖Wᵢ (x - xᵢ)‖².
   double squared_distance(const double* x, Index i) const;
 
@@ -46,7 +56,6 @@ class Kernel {
  private:
   // Fills the whiteners, and returns the curvatures of each sample.
   Buffer take_shapes(bool inverse, const Array& matrices, Execution& execution);
-  double whitener(Index sample, int i, int j) const;
 
   long double unit_steepness_;  // At h = 1.
   Buffer whiteners_;            // Packed lower triangles; none if isotropic.

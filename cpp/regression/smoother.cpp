@@ -1,11 +1,8 @@
 #include "regression/smoother.h"
 
 #include <numeric>
-#include <optional>
 
-#include "means/accumulate.h"
-#include "means/finisher.h"
-#include "regression/local_linear.h"
+#include "regression/sweep.h"
 #include "runtime/stage.h"
 #include "spd/divergences.h"
 
@@ -14,34 +11,6 @@ namespace {
 
 constexpr Index kNumbersAtOnce = 1 << 19;  // Of left-out predictions, when bandwidths share a loop.
 constexpr double kEveryWeight = 1000;      // The cutoff when the weights are the answer.
-
-// The weights of a local constant or a local linear fit.
-class Weigher {
- public:
-  Weigher(const Kernel& kernel, int degree, double cutoff, bool skips)
-      : neighbourhood(kernel, cutoff, skips) {
-    if (degree == 1) linear_ = std::make_unique<LocalLinear>(kernel.design);
-  }
-
-  void locate(const Queries& queries, Index start) {
-    queries.load(start, neighbourhood.probe);
-    neighbourhood.locate();
-    if (linear_) linear_->fit(neighbourhood);
-  }
-
-  // As Neighbourhood::for_each_leaf. A linear fit leaves the total as it is.
-  template <class Visit>
-  Block for_each_leaf(Visit&& visit) {
-    return neighbourhood.for_each_leaf([&](Index begin, int count, const Block* weights) {
-      visit(begin, count, linear_ ? linear_->adjust(begin, count, weights) : weights);
-    });
-  }
-
-  Neighbourhood neighbourhood;
-
- private:
-  std::unique_ptr<LocalLinear> linear_;
-};
 
 }  // namespace
 
@@ -58,31 +27,10 @@ Index Smoother::grain(double extra_nanoseconds) const {
 
 void Smoother::smooth(const Queries& queries, double cutoff, double* out,
                       Execution& execution) const {
-  const Index q = transform_.stride, size = matrices_.size();
   const double finishing = 0.2 * spectral_nanoseconds(transform_.p);
   parallel_for(execution, queries.count, grain(finishing), [&](Index begin, Index end) {
-    Weigher weigher(kernel, degree_, cutoff, skips_);
-    const auto finisher = Finisher::create(transform_, queries.count, degree_ == 1);
-    std::vector<Block> sums(q);
-    std::vector<double> waiting(queries.rows ? kBlock * size : 0);
-    for (Index start = begin; start < end; start += kBlock) {
-      weigher.locate(queries, start);
-      for (Block& sum : sums) sum = 0.0;
-      const Block total = weigher.for_each_leaf([&](Index first, int count, const Block* weights) {
-        if (q > 1000) checkpoint();
-        accumulate(weights, &transform_.table[first * q], q, count, sums.data());
-      });
-      const int lanes = filled(kBlock, start, end);
-      double* stack = queries.rows ? waiting.data() : out + start * size;
-      const Mask<kBlock> doubtful = finisher->write(sums.data(), total, lanes, stack);
-      if (!any(doubtful) && !queries.rows) continue;
-      for (int lane = 0; lane < lanes; ++lane) {
-        double* result = stack + lane * size;
-        if (doubtful[lane])
-          graded_mean(transform_, weigher.neighbourhood.log_weights(lane), result);
-        if (queries.rows) std::copy_n(result, size, out + queries.rows[start + lane] * size);
-      }
-    }
+    Predictor(kernel, transform_, degree_, cutoff, skips_, queries.count)
+        .answer(queries, begin, end, out);
   });
 }
 
@@ -96,8 +44,18 @@ void Smoother::predict(const Array& points, double bandwidth, double* out,
 
 void Smoother::predict_grid(const std::vector<std::span<const double>>& axes, double bandwidth,
                             double* out, Execution& execution) const {
-  const Queries queries = grid_queries(design, kernel.steepness(bandwidth), axes);
-  smooth(queries, cutoff(kFullPrecision), out, execution);
+  const double steepness = kernel.steepness(bandwidth), bits = cutoff(kFullPrecision);
+  const Queries queries = grid_queries(design, steepness, axes);
+  const Sweep sweep(kernel, steepness, bits, axes);
+  if (degree_ == 1 || transform_.values || !sweep.applies()) {
+    smooth(queries, bits, out, execution);
+  } else {
+    const Index runs = ceil_div(4 * grain(0.2 * spectral_nanoseconds(transform_.p)), Sweep::kRun);
+    parallel_for(execution, sweep.runs(), runs, [&](Index begin, Index end) {
+      Predictor predictor(kernel, transform_, 0, bits, skips_, queries.count);
+      sweep.answer(predictor, queries, begin, end, out);
+    });
+  }
   transform_.finish_custom(out, queries.count, execution);
 }
 

@@ -67,19 +67,27 @@ inline constexpr double kLn2Low = 0x1.f473de6af278fp-30;
 // 2^r for |r| <= 1/2: 1 + r q(r), where q is the Chebyshev interpolant of degree 10 (error 2e-17).
 template <int W>
 SPD_INLINE Lanes<W> exp2_fraction(const Lanes<W>& r) {
-  static constexpr std::array kCoefficients{1.0,
-                                            0.6931471805599453,
-                                            0.24022650695910097,
-                                            0.0555041086648216,
-                                            0.009618129107606888,
-                                            0.0013333558146416936,
-                                            0.0001540353044173605,
-                                            1.525273382983612e-05,
-                                            1.321544258792169e-06,
-                                            1.0178062445845774e-07,
-                                            7.072585949269223e-09,
-                                            4.4549605981865186e-10};
-  return horner(r, kCoefficients);
+  static constexpr double kCoefficients[] = {1.0,
+                                             0.6931471805599453,
+                                             0.24022650695910097,
+                                             0.0555041086648216,
+                                             0.009618129107606888,
+                                             0.0013333558146416936,
+                                             0.0001540353044173605,
+                                             1.525273382983612e-05,
+                                             1.321544258792169e-06,
+                                             1.0178062445845774e-07,
+                                             7.072585949269223e-09,
+                                             4.4549605981865186e-10};
+  // Hidden from the compiler, which would otherwise load each one again for every register.
+  const double* c = kCoefficients;
+  asm volatile("" : "+r"(c));
+  // Two terms a step: one product more than Horner's rule, in a chain half as long.
+  const Lanes<W> square = r * r;
+  Lanes<W> sum = r * c[11] + c[10];
+#pragma GCC unroll 5
+  for (int k = 8; k >= 0; k -= 2) sum = sum * square + (r * c[k + 1] + c[k]);
+  return sum;
 }
 
 // x 2^k for an integer k, in two steps so that it overflows and underflows as it should.

@@ -37,6 +37,7 @@ inline constexpr int kBlock = 4 * kRegister;
 template <int N>
 struct Register {
   typedef double Real __attribute__((vector_size(8 * N)));
+  typedef double Unaligned __attribute__((vector_size(8 * N), aligned(8), may_alias));
   typedef std::uint64_t Word __attribute__((vector_size(8 * N)));
 };
 
@@ -57,7 +58,7 @@ struct Bits {
 
   Bits() = default;
   SPD_INLINE Bits(std::uint64_t word) {
-    for (Part& each : part) each = Part{} + word;
+    _Pragma("GCC unroll 8") for (int k = 0; k < kParts; ++k) part[k] = Part{} + word;
   }
   SPD_INLINE bool operator[](int lane) const { return part[lane / kStep][lane % kStep] != 0; }
 
@@ -81,11 +82,13 @@ struct Lanes {
   static constexpr int kStep = Bits<W>::kStep;
   static constexpr int kParts = Bits<W>::kParts;
   using Part = typename Register<kStep>::Real;
+  using Unaligned = typename Register<kStep>::Unaligned;
   Part part[kParts];
 
   Lanes() = default;
   SPD_INLINE Lanes(double value) {
-    for (Part& each : part) each = value - Part{};
+    // Unrolled, or GCC turns a zero into a call of memset.
+    _Pragma("GCC unroll 8") for (int k = 0; k < kParts; ++k) part[k] = value - Part{};
   }
   // Register by register: GCC copies a whole struct in halves of registers, which stalls the next
   // full-width load.
@@ -96,12 +99,12 @@ struct Lanes {
   }
 
   static SPD_INLINE Lanes load(const double* from) {
-    Lanes result;
-    for (int k = 0; k < kParts; ++k) std::memcpy(&result.part[k], from + k * kStep, sizeof(Part));
-    return result;
+    SPD_EACH_PART(Lanes, *reinterpret_cast<const Unaligned*>(from + k * kStep));
   }
   SPD_INLINE void store(double* to) const {
-    for (int k = 0; k < kParts; ++k) std::memcpy(to + k * kStep, &part[k], sizeof(Part));
+    _Pragma("GCC unroll 8") for (int k = 0; k < kParts; ++k) {
+      *reinterpret_cast<Unaligned*>(to + k * kStep) = part[k];
+    }
   }
   SPD_INLINE double* data() { return reinterpret_cast<double*>(part); }
   SPD_INLINE const double* data() const { return reinterpret_cast<const double*>(part); }

@@ -35,9 +35,15 @@ SPD_INLINE void load_records(const double* records, Index size, int count, Lanes
     return;
   }
 #endif
-  for (Index entry = 0; entry < size; ++entry) {
-    for (int lane = 0; lane < W; ++lane) {
-      to[entry][lane] = records[std::min(lane, count - 1) * size + entry];
+  // Whole registers are stored: a load of one that was written lane by lane would stall.
+  constexpr int kStep = Lanes<W>::kStep;
+  for (int first = 0; first < W; first += kStep) {
+    const double* items[kStep];
+    for (int i = 0; i < kStep; ++i) items[i] = records + std::min(first + i, count - 1) * size;
+    for (Index entry = 0; entry < size; ++entry) {
+      typename Lanes<W>::Part part;
+      for (int i = 0; i < kStep; ++i) part[i] = items[i][entry];
+      to[entry].part[first / kStep] = part;
     }
   }
 }
