@@ -12,8 +12,10 @@
 #include <cstring>
 #include <limits>
 
-#ifdef __SSE2__
+#if defined(__AVX2__)
 #include <immintrin.h>
+#elif defined(__SSE2__)
+#include <emmintrin.h>
 #endif
 
 #define SPD_INLINE inline __attribute__((always_inline))
@@ -70,7 +72,11 @@ struct Bits {
     SPD_EACH_PART(Bits, a.part[k] op b.part[k]);                     \
   }                                                                  \
   SPD_INLINE Bits& operator op## = (const Bits& b) { return *this = *this op b; }
-  SPD_OPERATOR(&) SPD_OPERATOR(|) SPD_OPERATOR(^) SPD_OPERATOR(+) SPD_OPERATOR(-)
+  SPD_OPERATOR(&);
+  SPD_OPERATOR(|);
+  SPD_OPERATOR(^);
+  SPD_OPERATOR(+);
+  SPD_OPERATOR(-);
 #undef SPD_OPERATOR
 };
 
@@ -120,18 +126,24 @@ struct Lanes {
     SPD_EACH_PART(Lanes, a.part[k] op b.part[k]);                       \
   }                                                                     \
   SPD_INLINE Lanes& operator op## = (const Lanes& b) { return *this = *this op b; }
-  SPD_OPERATOR(+)
-  SPD_OPERATOR(-) SPD_OPERATOR(*) SPD_OPERATOR(/)
+  SPD_OPERATOR(+);
+  SPD_OPERATOR(-);
+  SPD_OPERATOR(*);
+  SPD_OPERATOR(/);
 #undef SPD_OPERATOR
 #define SPD_OPERATOR(op)                                                  \
   friend SPD_INLINE Mask<W> operator op(const Lanes& a, const Lanes& b) { \
     SPD_EACH_PART(Mask<W>, a.part[k] op b.part[k]);                       \
   }
-      SPD_OPERATOR(<) SPD_OPERATOR(<=) SPD_OPERATOR(>) SPD_OPERATOR(>=) SPD_OPERATOR(==)
+  SPD_OPERATOR(<);
+  SPD_OPERATOR(<=);
+  SPD_OPERATOR(>);
+  SPD_OPERATOR(>=);
+  SPD_OPERATOR(==);
 #undef SPD_OPERATOR
 
-      // Both give b where either argument is NaN.
-      friend SPD_INLINE Lanes max(const Lanes& a, const Lanes& b) {
+  // Both give b where either argument is NaN.
+  friend SPD_INLINE Lanes max(const Lanes& a, const Lanes& b) {
     SPD_EACH_PART(Lanes, larger(a.part[k], b.part[k]));
   }
   friend SPD_INLINE Lanes min(const Lanes& a, const Lanes& b) {
@@ -156,20 +168,26 @@ struct Lanes {
   static constexpr std::uint64_t kSign = std::uint64_t{1} << 63;
 
   static SPD_INLINE Part larger(Part a, Part b) {
-#ifdef __AVX2__
+#if defined(__AVX2__)
     if constexpr (kStep == 4) return _mm256_max_pd(a, b);
+#elif defined(__SSE2__)
+    if constexpr (kStep == 2) return _mm_max_pd(a, b);
 #endif
     return a > b ? a : b;
   }
   static SPD_INLINE Part smaller(Part a, Part b) {
-#ifdef __AVX2__
+#if defined(__AVX2__)
     if constexpr (kStep == 4) return _mm256_min_pd(a, b);
+#elif defined(__SSE2__)
+    if constexpr (kStep == 2) return _mm_min_pd(a, b);
 #endif
     return a < b ? a : b;
   }
   static SPD_INLINE Part root(Part a) {
-#ifdef __AVX2__
+#if defined(__AVX2__)
     if constexpr (kStep == 4) return _mm256_sqrt_pd(a);
+#elif defined(__SSE2__)
+    if constexpr (kStep == 2) return _mm_sqrt_pd(a);
 #endif
     for (int i = 0; i < kStep; ++i) a[i] = std::sqrt(a[i]);
     return a;
@@ -184,8 +202,10 @@ template <int W>
 SPD_INLINE bool any(const Mask<W>& mask) {
   auto merged = mask.part[0];
   for (int k = 1; k < Mask<W>::kParts; ++k) merged |= mask.part[k];
-#ifdef __AVX2__
+#if defined(__AVX2__)
   if constexpr (W >= 4) return _mm256_movemask_pd((__m256d)merged) != 0;
+#elif defined(__SSE2__)
+  if constexpr (W >= 2) return _mm_movemask_pd((__m128d)merged) != 0;
 #endif
   return (merged[0] | merged[Mask<W>::kStep - 1]) != 0;
 }

@@ -24,6 +24,7 @@ SPD_INLINE void transpose_tile(const double* from, Index from_stride, double* to
 // Lanes past `count` repeat the last item, so they hold valid input and need no mask.
 template <int W>
 SPD_INLINE void load_records(const double* records, Index size, int count, Lanes<W>* to) {
+  if constexpr (W == 1) return void(std::copy_n(records, size, to->data()));
 #ifdef __AVX2__
   if (W >= 4 && count == W && size >= 4) {
     for (Index next = 0; next < size; next += 4) {
@@ -55,6 +56,7 @@ SPD_INLINE void store_lane(const Lanes<W>* from, Index size, int lane, double* r
 
 template <int W>
 SPD_INLINE void store_records(const Lanes<W>* from, Index size, int count, double* records) {
+  if constexpr (W == 1) return void(std::copy_n(from->data(), size * count, records));
 #ifdef __AVX2__
   if (W >= 4 && count == W && size >= 4) {
     for (int lane = 0; lane < W; lane += 4) {
