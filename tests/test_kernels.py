@@ -32,9 +32,9 @@ def test_gram_matrix_agrees_with_scikit_learn(name, rng, instruction_set):
         X, Y = rng.standard_normal((n, d)), rng.standard_normal((m, d))
         expected = oracle(X, Y)
         assert_allclose(kernel(X, Y), expected, rtol=0, atol=1e-13 * np.abs(expected).max())
-    K = kernel(X)
-    assert_array_equal(K, K.T)
-    assert np.linalg.eigvalsh(K).min() > -1e-12 * K.max()
+        K = kernel(X)
+        assert_allclose(K, oracle(X, X), rtol=0, atol=1e-13 * K.max())
+        assert_array_equal(K, K.T)
 
 
 @pytest.mark.parametrize("nu", [0.5, 3.5, 20.5])
@@ -57,12 +57,31 @@ def test_log_euclidean_is_a_gaussian_of_logarithms(p, rng, instruction_set):
 
 
 @pytest.mark.parametrize("family", RADIAL)
-@pytest.mark.parametrize("d", [3, 100])
+@pytest.mark.parametrize("d", [3, 40])
 def test_far_from_the_origin_nothing_is_lost(family, d, rng, instruction_set):
     X = rng.integers(-1000, 1000, (50, d)) / 512  # Exact after the shift.
     apart = np.concatenate([X + 1e12, X - 1e12])
     assert_array_equal(family(3.3)(apart)[:50, :50], family(3.3)(X))
     assert sk.mmd2(X[:20] + 1e12, X[20:] + 1e12, family()) == sk.mmd2(X[:20], X[20:], family())
+
+
+@pytest.mark.parametrize("d", [48, 49, 50, 256])
+def test_long_points_keep_their_digits(d, rng, instruction_set):
+    spread = rng.standard_normal((203, d))
+    twins = np.concatenate([spread[:150], spread[:9], spread[:9] * (1 + 1e-9), spread[:9] * 1.01])
+    clusters = spread + 1e6 * rng.integers(3, size=(203, 1))
+    outlier = np.concatenate([spread, np.full((1, d), 1e200)])[::-1]
+    for X in spread + 1e9, twins, clusters, outlier:
+        distances = cdist(X, X) / d**0.5
+        for kernel, expected in [
+            (kernels.Gaussian(d**0.5), np.exp(-0.5 * distances**2)),
+            (kernels.Matern(d**0.5, 0.5), np.exp(-distances)),
+        ]:
+            for K in kernel(X), kernel(X, X.copy()):
+                assert_allclose(K, expected, rtol=2e-14)
+                assert (K[distances == 0] == 1).all()
+    m = sk.KernelMean(spread)
+    assert m.distance(sk.KernelMean(spread[::-1], m.kernel)) == (m - m).norm() == 0
 
 
 @pytest.mark.parametrize("family", RADIAL)

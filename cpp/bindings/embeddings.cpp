@@ -54,9 +54,11 @@ void register_embeddings(py::module_ module) {
   module.def("gram_matrix",
              [](py::handle recipe, py::array x, py::array y, py::array out, py::handle jobs) {
                const Points rows = points_of(x), columns = points_of(y);
+               const bool is_square = x.is(y);
                double* to = output(out);
                with_kernel(recipe, jobs, [&](const Kernel& kernel, Execution& execution) {
-                 gram_matrix(kernel, rows, columns, to, execution);
+                 is_square ? gram_matrix(kernel, rows, to, execution)
+                           : gram_matrix(kernel, rows, columns, to, execution);
                });
              });
   module.def("evaluate", [](py::handle recipe, py::array x, py::array a, py::array y, py::array out,
@@ -80,6 +82,15 @@ void register_embeddings(py::module_ module) {
     return as_tuple(with_kernel(recipe, jobs, [&](const Kernel& kernel, Execution& execution) {
       return squared_norm(kernel, f, execution);
     }));
+  });
+  module.def("compare", [](py::handle recipe, py::array x, py::array a, py::array y, py::array b,
+                           py::handle jobs) {
+    const Expansion f = expansion_of(x, a), g = expansion_of(y, b);
+    const Comparison found =
+        with_kernel(recipe, jobs, [&](const Kernel& kernel, Execution& execution) {
+          return compare(kernel, f, g, execution);
+        });
+    return py::make_tuple(as_tuple(found.first), as_tuple(found.second), found.inner);
   });
   module.def("linear_squared_norm",
              [](py::array x, py::array a, py::array origin, py::array slope, py::handle jobs) {

@@ -13,14 +13,13 @@ class ExternalTile final : public Tile {
 
   // The kernel is symmetric, so asking for the transpose puts the rows side by side, as lanes are.
   void set_columns(Points columns) override {
-    width_ = columns.count;
-    transpose_.resize(width_ * rows_.count);
+    transpose_.resize(columns.count * rows_.count);
     function_(columns, rows_, transpose_.data());
   }
 
-  void fill(Index row, Index first, Block* values) override {
+  void fill(Index row, Index begin, Index end, Block* values) override {
     const int height = filled(kBlock, row, rows_.count);
-    for (Index j = first; j < width_; ++j, ++values) {
+    for (Index j = begin; j < end; ++j, ++values) {
       const double* from = &transpose_[j * rows_.count + row];
       if (height == kBlock) {
         std::memcpy(values->data(), from, sizeof(Block));
@@ -34,7 +33,6 @@ class ExternalTile final : public Tile {
  private:
   const BlockFunction& function_;
   Points rows_{};
-  Index width_ = 0;
   std::vector<double> transpose_;
 };
 
@@ -45,10 +43,12 @@ class ExternalKernel final : public Kernel {
   // Large enough to outweigh a call into Python. Smaller for long records, because a kernel written
   // with broadcasting holds rows × columns × size numbers.
   Plan plan(Index size) const override {
-    const Index side = (size <= 32 ? 4 : size <= 256 ? 2 : 1) * kWord;
+    const Index side = size <= 256 ? 256 : 64;
     return {side, side, 10.0};
   }
-  std::unique_ptr<Tile> tile() const override { return std::make_unique<ExternalTile>(function_); }
+  std::unique_ptr<Tile> tile(Index) const override {
+    return std::make_unique<ExternalTile>(function_);
+  }
 
  private:
   BlockFunction function_;

@@ -36,7 +36,7 @@ Index Gram::grain(double nanoseconds) const {
 }
 
 void Gram::visit(Index begin, Index end, const std::function<void(const Strip&)>& use) const {
-  const std::unique_ptr<Tile> tile = kernel_.tile();
+  const std::unique_ptr<Tile> tile = kernel_.tile(rows_.size);
   const auto values = std::make_unique_for_overwrite<Block[]>(plan_.columns);
   Block diagonal;
   for (Index top = begin; top < end; top += plan_.rows) {
@@ -47,7 +47,7 @@ void Gram::visit(Index begin, Index end, const std::function<void(const Strip&)>
       tile->set_columns(columns_.slice(left, right));
       for (Index row = top; row < bottom; row += kBlock) {
         const Index column = is_triangle_ ? std::max(left, row / kWord * kWord) : left;
-        tile->fill(row - top, column - left, values.get());
+        tile->fill(row - top, column - left, right - left, values.get());
         Strip strip{row, column, right - column, filled(kBlock, row, end), values.get(), nullptr};
         if (is_triangle_ && column <= row) {
           diagonal = cut_to_triangle(strip, values.get());

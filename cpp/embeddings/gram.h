@@ -26,13 +26,13 @@ class Tile {
   virtual ~Tile() = default;
   virtual void set_rows(Points rows) = 0;
   virtual void set_columns(Points columns) = 0;
-  // values[j - first][lane] = k(rows[row + lane], columns[j]) for j >= first. Lanes past the last
-  // row repeat it. `values` has room for a whole number of words.
-  virtual void fill(Index row, Index first, Block* values) = 0;
+  // values[j - begin][lane] = k(rows[row + lane], columns[j]) for j in [begin, end). Lanes past the
+  // last row repeat it. Four divides `begin`, and `values` has room up to the next multiple.
+  virtual void fill(Index row, Index begin, Index end, Block* values) = 0;
 };
 
 // Strips start at multiples of this many columns, so that a word holds a bit for each column.
-inline constexpr Index kWord = 64;
+inline constexpr Index kWord = 32;
 
 class Kernel {
  public:
@@ -43,7 +43,7 @@ class Kernel {
 
   virtual ~Kernel() = default;
   virtual Plan plan(Index size) const = 0;
-  virtual std::unique_ptr<Tile> tile() const = 0;
+  virtual std::unique_ptr<Tile> tile(Index size) const = 0;
 };
 
 // values[j][lane] = K[row + lane][column + j] for j < width and lane < height.
@@ -63,7 +63,6 @@ class Gram {
   // Rows in one task, when using a value takes this long. There are at most a few hundred tasks, so
   // each can keep a partial result.
   Index grain(double nanoseconds = 0) const;
-  Index tasks(Index grain) const { return ceil_div(rows_.count, grain); }
 
   // Calls use(strip) on every strip of rows [begin, end). Precondition: kWord divides `begin`.
   void visit(Index begin, Index end, const std::function<void(const Strip&)>& use) const;

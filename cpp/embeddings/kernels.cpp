@@ -1,6 +1,8 @@
 #include "embeddings/kernels.h"
 
 #include <bit>
+#include <optional>
+#include <stdexcept>
 
 #include "embeddings/pairing.h"
 #include "simd/elementary.h"
@@ -10,26 +12,60 @@ namespace {
 
 constexpr double kFloor = -1020;  // Values below 2^kFloor are zero.
 
-template <class Pairing, class Profile>
-class PairingKernel final : public Kernel {
- public:
-  explicit PairingKernel(Profile profile, int exponent) : profile_(profile), exponent_(exponent) {}
+constexpr Index kLong = 48;  // From this many coordinates, distances are faster when expanded.
 
-  Plan plan(Index size) const override {
-    return {kWord, size <= 64 ? 2 * kWord : kWord, 0.7 + 0.045 * static_cast<double>(size)};
+struct Pairing {
+  Term term;
+  int exponent = 0;
+  std::optional<double> slack = {};  // For expanded_tile(), if that may be used.
+
+  std::unique_ptr<Tile> tile(Index size) const {
+    const bool expands = slack && exponent == 0 && size >= kLong;
+    return expands ? expanded_tile(*slack) : pairing_tile(term, exponent);
   }
-  std::unique_ptr<Tile> tile() const override {
-    return std::make_unique<PairingTile<Pairing, Profile>>(profile_, exponent_);
+};
+
+template <class Profile>
+class ProfileTile final : public Tile {
+ public:
+  ProfileTile(std::unique_ptr<Tile> pairs, const Profile& profile)
+      : pairs_(std::move(pairs)), profile_(profile) {}
+
+  void set_rows(Points rows) override { pairs_->set_rows(rows); }
+  void set_columns(Points columns) override { pairs_->set_columns(columns); }
+  void fill(Index row, Index begin, Index end, Block* values) override {
+    pairs_->fill(row, begin, end, values);
+    const Profile profile = profile_;  // A copy, which the stores below cannot change.
+    for (Index j = 0; j < end - begin; ++j) values[j] = profile(values[j]);
   }
 
  private:
+  std::unique_ptr<Tile> pairs_;
   Profile profile_;
-  int exponent_;
 };
 
-template <class Pairing, class Profile>
-std::unique_ptr<Kernel> make(Profile profile, int exponent = 0) {
-  return std::make_unique<PairingKernel<Pairing, Profile>>(profile, exponent);
+// profile(Σₖ term(xₖ, yₖ))
+template <class Profile>
+class ProfileKernel final : public Kernel {
+ public:
+  ProfileKernel(Pairing pairing, Profile profile) : pairing_(pairing), profile_(profile) {}
+
+  Plan plan(Index size) const override {
+    const double nanoseconds = 0.7 + 0.045 * static_cast<double>(size);
+    return size < kLong ? Plan{64, 128, nanoseconds} : Plan{128, 64, nanoseconds};
+  }
+  std::unique_ptr<Tile> tile(Index size) const override {
+    return std::make_unique<ProfileTile<Profile>>(pairing_.tile(size), profile_);
+  }
+
+ private:
+  Pairing pairing_;
+  Profile profile_;
+};
+
+template <class Profile>
+std::unique_ptr<Kernel> make(Pairing pairing, Profile profile) {
+  return std::make_unique<ProfileKernel<Profile>>(pairing, profile);
 }
 
 // Brings an extreme σ near 1, and returns the exponent that does the same to the points. With σ in
@@ -95,28 +131,31 @@ struct Identity {
 
 std::unique_ptr<Kernel> gaussian_kernel(double sigma) {
   const int exponent = normalize(sigma);
-  return make<SquaredDifference>(Decay{-0.5 * log2e / (sigma * sigma)}, exponent);
+  const double variance = sigma * sigma;
+  return make({Term::kSquaredDifference, exponent, variance}, Decay{-0.5 * log2e / variance});
 }
 
 std::unique_ptr<Kernel> laplace_kernel(double sigma) {
   const int exponent = normalize(sigma);
-  return make<AbsoluteDifference>(Decay{-log2e / sigma}, exponent);
+  return make({Term::kAbsoluteDifference, exponent}, Decay{-log2e / sigma});
 }
 
 std::unique_ptr<Kernel> matern_kernel(double sigma, int order) {
   const int exponent = normalize(sigma);
-  if (order == 1) return make<SquaredDifference>(Matern<1>(sigma, order), exponent);
-  if (order == 2) return make<SquaredDifference>(Matern<2>(sigma, order), exponent);
-  return make<SquaredDifference>(Matern<-1>(sigma, order), exponent);
+  // At order 0 there is a cusp, where only a relative error in the distance is harmless.
+  const Pairing pairing{Term::kSquaredDifference, exponent, order ? sigma * sigma / 3 : 0};
+  if (order == 1) return make(pairing, Matern<1>(sigma, order));
+  if (order == 2) return make(pairing, Matern<2>(sigma, order));
+  return make(pairing, Matern<-1>(sigma, order));
 }
 
 std::unique_ptr<Kernel> polynomial_kernel(int degree, double offset, double scale) {
-  return make<Product>(Power{degree, offset, scale});
+  return make({Term::kProduct}, Power{degree, offset, scale});
 }
 
 std::unique_ptr<Kernel> separations(bool manhattan, int exponent) {
-  return manhattan ? make<AbsoluteDifference>(Identity{}, exponent)
-                   : make<SquaredDifference>(Identity{}, exponent);
+  return make({manhattan ? Term::kAbsoluteDifference : Term::kSquaredDifference, exponent},
+              Identity{});
 }
 
 }  // namespace spd::embeddings

@@ -1,7 +1,8 @@
 // The kernels: a function of the distance between two points, or of their dot product.
 //
-// Distances are summed from differences, not as ‖x‖² − 2x·y + ‖y‖², so they keep their digits far
-// from the origin and between near neighbours. A processor with separate adders hides the cost.
+// Distances keep their digits far from the origin and between near neighbours, and σ may have any
+// size. Values below 1e-307 are zero. Precondition: the parameters make the kernel positive
+// definite.
 #pragma once
 
 #include "embeddings/gram.h"

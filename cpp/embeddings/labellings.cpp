@@ -10,8 +10,8 @@ Labellings::Labellings(Split split, std::uint64_t seed, Index begin, Index end,
   const Index marked = split.smaller();
   const Index grain = grain_for(2.0 * static_cast<double>(marked + split.count / kWord), 8);
   parallel_for(execution, count_, grain, [&](Index from, Index to) {
-    std::vector<std::uint64_t> bits(ceil_div(split.count, kWord));
-    const auto mark = [&](std::size_t i) { bits[i / kWord] |= std::uint64_t{1} << i % kWord; };
+    std::vector<std::uint32_t> bits(ceil_div(split.count, kWord));
+    const auto mark = [&](std::size_t i) { bits[i / kWord] |= std::uint32_t{1} << i % kWord; };
     for (Index labelling = from; labelling < to; ++labelling) {
       std::ranges::fill(bits, 0);
       if (begin + labelling == 0) {

@@ -24,11 +24,11 @@ class Labellings {
 
   Index count() const { return count_; }
   // For each labelling, the bits of the word that holds this point.
-  const std::uint64_t* words(Index point) const { return &words_[point / kWord * count_]; }
+  const std::uint32_t* words(Index point) const { return &words_[point / kWord * count_]; }
 
  private:
   Index count_;
-  std::vector<std::uint64_t> words_;
+  std::vector<std::uint32_t> words_;
 };
 
 // Σⱼ (bitⱼ + shift) values[j] over a word's worth of columns, for any bits.
@@ -40,7 +40,7 @@ class SubsetSums {
   void tabulate(const Block* values, Index width, double shift);
   const Block& total() const { return total_; }
 
-  SPD_INLINE Block operator()(std::uint64_t bits) const {
+  SPD_INLINE Block operator()(std::uint32_t bits) const {
     Block even = table_[0][bits & 15], odd = table_[1][bits >> 4 & 15];
 #pragma GCC unroll 8
     for (int group = 2; group < kGroups; group += 2) {

@@ -59,16 +59,16 @@ double permuted_mmd2(const Kernel& kernel, Points pooled, Index first, std::uint
     const auto body = [&](Index begin, Index end, double* sums) {
       const auto subsets = std::make_unique_for_overwrite<SubsetSums>();
       gram.visit(begin, end, [&](const Strip& strip) {
-        const std::uint64_t* rows = labellings.words(strip.row);
+        const std::uint32_t* rows = labellings.words(strip.row);
         const int offset = static_cast<int>(strip.row % kWord);
         for (Index j = 0; j < strip.width; j += kWord) {
           subsets->tabulate(strip.values + j, strip.width - j, form.shift);
           sums[batch] += lane_sum(subsets->total());
           sums[batch + 1] += lane_sum(abs(subsets->total()));
-          const std::uint64_t* columns = labellings.words(strip.column + j);
+          const std::uint32_t* columns = labellings.words(strip.column + j);
           for (Index b = 0; b < batch; ++b) {
             const Block sum = (*subsets)(columns[b]);
-            const std::uint64_t bits = rows[b] >> offset;
+            const std::uint32_t bits = rows[b] >> offset;
             Part::Part folded{};
 #pragma GCC unroll 4
             for (int k = 0; k < Block::kParts; ++k) {
@@ -83,7 +83,7 @@ double permuted_mmd2(const Kernel& kernel, Points pooled, Index first, std::uint
       });
     };
     const Index grain = gram.grain(0.01 * static_cast<double>(batch));
-    const std::vector<double> sums = reduce(execution, pooled.count, grain, batch + 2, body);
+    const std::vector<double> sums = reduce(execution, {{pooled.count, grain, batch + 2, body}});
     for (Index b = 0; b < batch; ++b) out[b] = form.scale * sums[b] + form.constant * sums[batch];
     return form.per_pair * sums[batch + 1];
   };
@@ -119,7 +119,7 @@ double permuted_linear_mmd2(Points pooled, Index first, std::uint64_t seed, Inde
           if (has_lengths) values[j][coordinates] = lengths[start + j];
         }
         subsets->tabulate(values.data(), width, form.shift);
-        const std::uint64_t* columns = labellings.words(start);
+        const std::uint32_t* columns = labellings.words(start);
         for (Index b = 0; b < batch; ++b) slopes[b] += (*subsets)(columns[b]);
         slopes[batch] += subsets->total();
         checkpoint();
@@ -129,7 +129,7 @@ double permuted_linear_mmd2(Points pooled, Index first, std::uint64_t seed, Inde
         if (has_lengths && b < batch) sums[b] -= (1 + 2 * form.shift) * slopes[b][coordinates];
       }
     };
-    const std::vector<double> sums = reduce(execution, size + 1, kBlock, batch + 1, body);
+    const std::vector<double> sums = reduce(execution, {{size + 1, kBlock, batch + 1, body}});
     const double rest = form.shift * (1 + form.shift) * length;
     for (Index b = 0; b < batch; ++b) {
       out[b] = 0.5 * (form.scale * (sums[b] + rest) + form.constant * (sums[batch] - length));

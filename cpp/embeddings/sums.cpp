@@ -19,6 +19,11 @@ class Total {
   Block sum_ = 0.0, excess_ = 0.0;
 };
 
+SPD_INLINE void store_lanes(const Block& values, int count, double* to) {
+  if (count == kBlock) return values.store(to);
+  std::copy_n(values.data(), count, to);
+}
+
 // The coefficients of a strip's rows, and zero in the lanes past them.
 Block row_coefficients(const Strip& strip, const double* coefficients) {
   if (strip.height == kBlock) return Block::load(coefficients + strip.row);
@@ -40,12 +45,55 @@ SPD_INLINE Block weighted_columns(const Strip& strip, const double* coefficients
   return even + odd;
 }
 
+Reduction across(const Kernel& kernel, Expansion f, Expansion g) {
+  if (f.points.count < g.points.count) std::swap(f, g);
+  const Gram gram(kernel, f.points, g.points);
+  const auto body = [=](Index begin, Index end, double* sum) {
+    Total total;
+    gram.visit(begin, end, [&](const Strip& strip) {
+      total.add(row_coefficients(strip, f.coefficients) * weighted_columns(strip, g.coefficients));
+    });
+    *sum = total.value();
+  };
+  return {f.points.count, gram.grain(), 1, body};
+}
+
+enum { kOffDiagonal, kDiagonal, kLengths, kTrace, kNormSums };
+
+Reduction within(const Kernel& kernel, Expansion f) {
+  const Gram gram(kernel, f.points);
+  const auto body = [=](Index begin, Index end, double* sums) {
+    Total above, diagonal, trace;
+    Block lengths = 0.0;
+    gram.visit(begin, end, [&](const Strip& strip) {
+      const Block a = row_coefficients(strip, f.coefficients);
+      above.add(a * weighted_columns(strip, f.coefficients));
+      if (!strip.diagonal) return;
+      diagonal.add(a * (a * *strip.diagonal));
+      trace.add(a * *strip.diagonal);
+      lengths += abs(a) * sqrt(abs(*strip.diagonal));
+    });
+    sums[kOffDiagonal] = 2 * above.value();
+    sums[kDiagonal] = diagonal.value();
+    sums[kLengths] = lane_sum(lengths);
+    sums[kTrace] = trace.value();
+  };
+  return {f.points.count, gram.grain(), kNormSums, body};
+}
+
+SquaredNorm norm_from(const double* sums) {
+  const double total = held(sums[kOffDiagonal] + sums[kDiagonal]);
+  // By Cauchy and Schwarz, the terms' absolute values add up to at most (Σ |aᵢ| √k(xᵢ, xᵢ))².
+  const double rounding = 2 * kEpsilon * sums[kLengths] * sums[kLengths];
+  return {std::abs(total) > rounding ? total : 0.0, sums[kOffDiagonal], sums[kTrace]};
+}
+
 }  // namespace
 
 void gram_matrix(const Kernel& kernel, Points x, Points y, double* out, Execution& execution) {
   // Lanes run along the rows of the output, unless those are too short to fill them.
   const bool is_narrow = y.count < std::min<Index>(x.count, 2 * kBlock);
-  const Index grain = std::max(kWord / 2, Gram(kernel, x, y).grain(1.0) / 2);
+  const Index grain = Gram(kernel, x, y).grain(1.0);
   parallel_for(execution, x.count, grain, [&](Index begin, Index end) {
     const Points part = x.slice(begin, end);
     double* to = out + begin * y.count;
@@ -59,11 +107,8 @@ void gram_matrix(const Kernel& kernel, Points x, Points y, double* out, Executio
         if (is_narrow) {
           double* column = to + strip.row * y.count + strip.column + j;
           for (int lane = 0; lane < strip.height; ++lane) column[lane * y.count] = values[lane];
-        } else if (double* row = to + (strip.column + j) * y.count + strip.row;
-                   strip.height == kBlock) {
-          values.store(row);
         } else {
-          std::copy_n(values.data(), strip.height, row);
+          store_lanes(values, strip.height, to + (strip.column + j) * y.count + strip.row);
         }
       }
       poison += zero;
@@ -72,9 +117,33 @@ void gram_matrix(const Kernel& kernel, Points x, Points y, double* out, Executio
   });
 }
 
+void gram_matrix(const Kernel& kernel, Points x, double* out, Execution& execution) {
+  const Gram gram(kernel, x);
+  parallel_for(execution, x.count, gram.grain(2.0), [&](Index begin, Index end) {
+    Block poison = 0.0;
+    gram.visit(begin, end, [&](const Strip& strip) {
+      const Index first = std::max<Index>(0, strip.row + 1 - strip.column);
+      for (Index j = first; j < strip.width; ++j) {
+        const Index column = strip.column + j;
+        store_lanes(strip.values[j], filled(kBlock, strip.row, column),
+                    out + column * x.count + strip.row);
+        poison += 0.0 * strip.values[j];
+      }
+      for (int lane = 0; lane < strip.height; ++lane) {
+        double* row = out + (strip.row + lane) * x.count;
+        if (strip.diagonal) row[strip.row + lane] = held((*strip.diagonal)[lane]);
+        for (Index j = strip.diagonal ? first + lane : 0; j < strip.width; ++j) {
+          row[strip.column + j] = strip.values[j][lane];
+        }
+      }
+    });
+    held(lane_sum(poison));
+  });
+}
+
 void evaluate(const Kernel& kernel, Expansion f, Points queries, double* out,
               Execution& execution) {
-  if (queries.count < std::min(f.points.count, 2 * kWord)) {
+  if (queries.count < std::min<Index>(f.points.count, 128)) {
     // Too few queries to fill the lanes and the threads, so the sample does.
     const Gram gram(kernel, f.points, queries);
     const auto body = [&](Index begin, Index end, double* sums) {
@@ -85,7 +154,8 @@ void evaluate(const Kernel& kernel, Expansion f, Points queries, double* out,
       });
       for (Index j = 0; j < queries.count; ++j) sums[j] = lane_sum(lanes[j]);
     };
-    std::ranges::copy(reduce(execution, f.points.count, gram.grain(), queries.count, body), out);
+    std::ranges::copy(reduce(execution, {{f.points.count, gram.grain(), queries.count, body}}),
+                      out);
     return;
   }
   const Gram gram(kernel, queries, f.points);
@@ -95,49 +165,23 @@ void evaluate(const Kernel& kernel, Expansion f, Points queries, double* out,
       Block sum = weighted_columns(strip, f.coefficients);
       if (strip.column > 0) sum += row_coefficients(strip, out);
       poison += 0.0 * sum;
-      if (strip.height == kBlock) return sum.store(out + strip.row);
-      std::copy_n(sum.data(), strip.height, out + strip.row);
+      store_lanes(sum, strip.height, out + strip.row);
     });
     held(lane_sum(poison));
   });
 }
 
 double inner_product(const Kernel& kernel, Expansion f, Expansion g, Execution& execution) {
-  if (f.points.count < g.points.count) std::swap(f, g);
-  const Gram gram(kernel, f.points, g.points);
-  return reduce(execution, f.points.count, gram.grain(), 1,
-                [&](Index begin, Index end, double* sum) {
-                  Total total;
-                  gram.visit(begin, end, [&](const Strip& strip) {
-                    total.add(row_coefficients(strip, f.coefficients) *
-                              weighted_columns(strip, g.coefficients));
-                  });
-                  *sum = total.value();
-                })[0];
+  return reduce(execution, {across(kernel, f, g)})[0];
 }
 
 SquaredNorm squared_norm(const Kernel& kernel, Expansion f, Execution& execution) {
-  const Gram gram(kernel, f.points);
-  const auto body = [&](Index begin, Index end, double* sums) {
-    Total above, diagonal, trace;
-    Block lengths = 0.0;
-    gram.visit(begin, end, [&](const Strip& strip) {
-      const Block a = row_coefficients(strip, f.coefficients);
-      above.add(a * weighted_columns(strip, f.coefficients));
-      if (!strip.diagonal) return;
-      diagonal.add(a * (a * *strip.diagonal));
-      trace.add(a * *strip.diagonal);
-      lengths += abs(a) * sqrt(abs(*strip.diagonal));
-    });
-    sums[0] = 2 * above.value();
-    sums[1] = diagonal.value();
-    sums[2] = lane_sum(lengths);
-    sums[3] = trace.value();
-  };
-  const std::vector<double> sums = reduce(execution, f.points.count, gram.grain(), 4, body);
-  // By Cauchy and Schwarz, the terms' absolute values add up to at most (Σ |aᵢ| √k(xᵢ, xᵢ))².
-  const double total = held(sums[0] + sums[1]), rounding = 2 * kEpsilon * sums[2] * sums[2];
-  return {std::abs(total) > rounding ? total : 0.0, sums[0], sums[3]};
+  return norm_from(reduce(execution, {within(kernel, f)}).data());
+}
+
+Comparison compare(const Kernel& kernel, Expansion f, Expansion g, Execution& execution) {
+  const auto sums = reduce(execution, {within(kernel, f), across(kernel, f, g), within(kernel, g)});
+  return {norm_from(&sums[0]), norm_from(&sums[kNormSums + 1]), sums[kNormSums]};
 }
 
 SquaredNorm linear_squared_norm(Expansion f, const double* origin, double* slope,
@@ -162,7 +206,7 @@ SquaredNorm linear_squared_norm(Expansion f, const double* origin, double* slope
     for (; begin < end; ++begin) add.template operator()<1>(begin);
   };
   const Index grain = grain_for(0.3 * static_cast<double>(size), kWord);
-  const std::vector<double> sums = reduce(execution, count, grain, 3 * size, body);
+  const std::vector<double> sums = reduce(execution, {{count, grain, 3 * size, body}});
   double total = 0, diagonal = 0, trace = 0;
   for (Index k = 0; k < size; ++k) {
     slope[k] = sums[k];

@@ -16,6 +16,9 @@ struct Expansion {
 // out[i * y.count + j] = k(xᵢ, yⱼ)
 void gram_matrix(const Kernel& kernel, Points x, Points y, double* out, Execution& execution);
 
+// The same for a sample against itself, symmetric to the last bit.
+void gram_matrix(const Kernel& kernel, Points x, double* out, Execution& execution);
+
 // out[j] = f(queries[j])
 void evaluate(const Kernel& kernel, Expansion f, Points queries, double* out, Execution& execution);
 
@@ -29,7 +32,14 @@ struct SquaredNorm {
 };
 SquaredNorm squared_norm(const Kernel& kernel, Expansion f, Execution& execution);
 
-// The same for k(x, y) = (x − origin)·(y − origin), in one pass over the points, where f is the
+// ‖f‖², ‖g‖² and ⟨f, g⟩ at once.
+struct Comparison {
+  SquaredNorm first, second;
+  double inner;
+};
+Comparison compare(const Kernel& kernel, Expansion f, Expansion g, Execution& execution);
+
+// ‖f‖² for k(x, y) = (x − origin)·(y − origin), in one pass over the points, where f is the
 // vector Σ aᵢ (xᵢ − origin). That vector is left in `slope`.
 SquaredNorm linear_squared_norm(Expansion f, const double* origin, double* slope,
                                 Execution& execution);

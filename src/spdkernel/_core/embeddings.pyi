@@ -15,6 +15,9 @@ def inner_product(
 def squared_norm(
     recipe: Recipe, x: Floats, a: Floats, jobs: Jobs, /
 ) -> tuple[float, float, float]: ...
+def compare(
+    recipe: Recipe, x: Floats, a: Floats, y: Floats, b: Floats, jobs: Jobs, /
+) -> tuple[tuple[float, float, float], tuple[float, float, float], float]: ...
 def linear_squared_norm(
     x: Floats, a: Floats, origin: Floats, slope: Floats, jobs: Jobs, /
 ) -> tuple[float, float, float]: ...

@@ -133,6 +133,14 @@ class Kernel(Picklable, ABC):
         recipe, jobs = self._recipe(pooled.shape), self._jobs(jobs)
         return _core.embeddings.permuted_mmd2(recipe, pooled.rows, first, seed, out, jobs)
 
-    def _about(self, sample: Sample) -> "Kernel":
-        """A kernel with the same distances between means, and least rounding near this sample."""
-        return self
+    def _compare(
+        self, x: Sample, a: Floats, y: Sample, b: Floats, jobs: Jobs
+    ) -> tuple[SquaredNorm, SquaredNorm, float]:
+        """Both norms and the inner product, for a distance: the space's origin may be moved."""
+        recipe, jobs = self._recipe(x.shape), self._jobs(jobs)
+        of_x, of_y, across = _core.embeddings.compare(recipe, x.rows, a, y.rows, b, jobs)
+        return SquaredNorm(*of_x), SquaredNorm(*of_y), across
+
+    def _centred_norm(self, x: Sample, a: Floats, jobs: Jobs) -> SquaredNorm | None:
+        """The norm about an origin among the points, for a kernel whose variances need that."""
+        return None

@@ -37,21 +37,15 @@ class DotProduct(Kernel):
     def _permuted(self, pooled: Sample, first: int, seed: int, out: Floats, jobs: Jobs) -> float:
         return _core.embeddings.permuted_linear_mmd2(pooled.rows, first, seed, out, jobs)
 
-    def _about(self, sample: Sample) -> Kernel:
-        return _Recentred(sample.rows[0])
+    def _compare(
+        self, x: Sample, a: Floats, y: Sample, b: Floats, jobs: Jobs
+    ) -> tuple[SquaredNorm, SquaredNorm, float]:
+        f, of_x = _slope_about(x.rows[0], x, a, jobs)
+        g, of_y = _slope_about(x.rows[0], y, b, jobs)
+        return of_x, of_y, super()._inner(f, _ONE, g, _ONE, jobs)
 
-
-class _Recentred(DotProduct):
-    """(x − origin)·(y − origin), for the norms and inner products within one call."""
-
-    def __init__(self, origin: Floats) -> None:
-        self._origin = origin
-        self._known: dict[int, tuple[Sample, SquaredNorm]] = {}
-
-    def _slope(self, x: Sample, a: Floats, jobs: Jobs) -> tuple[Sample, SquaredNorm]:
-        if id(x) not in self._known:  # The norm and the inner product share one pass.
-            self._known[id(x)] = _slope_about(self._origin, x, a, jobs)
-        return self._known[id(x)]
+    def _centred_norm(self, x: Sample, a: Floats, jobs: Jobs) -> SquaredNorm:
+        return _slope_about(x.rows[0], x, a, jobs)[1]
 
 
 def _slope_about(origin: Floats, x: Sample, a: Floats, jobs: Jobs) -> tuple[Sample, SquaredNorm]:

@@ -103,12 +103,8 @@ class KernelMean(KernelExpansion):
     def squared_error(self) -> float:
         """An unbiased estimate of E ‖m̂ − m‖² = (E k(X, X) − E k(X, X′)) / n (Theorem 8.3)."""
         distinct = self._distinct_points("an unbiased estimate")
-        kernel = self._kernel._about(self._sample)
-        total, _, trace = (
-            self._squared_norm()
-            if kernel is self._kernel
-            else kernel._squared_norm(self._sample, self._coefficients, self._jobs)
-        )
+        centred = self._kernel._centred_norm(self._sample, self._coefficients, self._jobs)
+        total, _, trace = centred or self._squared_norm()
         # trace − total is half of Σ wᵢ wⱼ ‖k(·, Xᵢ) − k(·, Xⱼ)‖², in which i = j adds nothing.
         return self._same_point * not_negative(trace - total, trace) / distinct
 

@@ -36,9 +36,8 @@ def squared_distance(
     kernel: Kernel, x: Sample, a: Floats, y: Sample, b: Floats, jobs: Jobs
 ) -> float:
     """‖m̂_X − m̂_Y‖² for weights a and b that each add up to 1. What rounding could cause is 0."""
-    kernel = kernel._about(x)
-    of_x, of_y = kernel._squared_norm(x, a, jobs), kernel._squared_norm(y, b, jobs)
-    across, size = kernel._inner(x, a, y, b, jobs), of_x.total + of_y.total
+    of_x, of_y, across = kernel._compare(x, a, y, b, jobs)
+    size = of_x.total + of_y.total
     value = not_negative(size - 2 * across, of_x.trace + of_y.trace)
     return value if value > 4 * sys.float_info.epsilon * size else 0.0
 
@@ -73,10 +72,8 @@ def mmd2(
     a, b = np.full(n, 1 / n), np.full(m, 1 / m)
     if not unbiased:
         return squared_distance(kernel, x, a, y, b, jobs)
-    kernel = kernel._about(x)
-    within_x = kernel._squared_norm(x, a, jobs).off_diagonal * (n / (n - 1))
-    within_y = kernel._squared_norm(y, b, jobs).off_diagonal * (m / (m - 1))
-    return within_x + within_y - 2 * kernel._inner(x, a, y, b, jobs)
+    of_x, of_y, across = kernel._compare(x, a, y, b, jobs)
+    return of_x.off_diagonal * (n / (n - 1)) + of_y.off_diagonal * (m / (m - 1)) - 2 * across
 
 
 def mmd_test(
