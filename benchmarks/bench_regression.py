@@ -74,9 +74,15 @@ def colours(rng):
         name = f"19 samples, 1M colours, {'Generator' if isinstance(phi, sk.Generator) else phi}, {kernel}"
         targets = (70, 6) if phi == "geometric" else (None, None)
         yield prediction(name, X, P, Q, targets, 0.1, phi=phi, kernel=kernel, bandwidth=300.0)
-    yield prediction("19 samples, 1M colours, float32", X, P, Q.astype("f"), numpy_share=0.1, **main)
-    yield prediction("19 samples, 1M colours, Fortran order", X, P, Q.T.copy().T, numpy_share=0.1, **main)
-    yield prediction("19 samples, 1M colours, one thread", X, P, Q, numpy_share=0.1, n_jobs=1, **main)
+    yield prediction(
+        "19 samples, 1M colours, float32", X, P, Q.astype("f"), numpy_share=0.1, **main
+    )
+    yield prediction(
+        "19 samples, 1M colours, Fortran order", X, P, Q.T.copy().T, numpy_share=0.1, **main
+    )
+    yield prediction(
+        "19 samples, 1M colours, one thread", X, P, Q, numpy_share=0.1, n_jobs=1, **main
+    )
     yield prediction("19 samples, 700 colours", X, P, Q[:700], **main)
     yield prediction("19 samples, one colour", X, P, Q[:1], (5, None), **main)
     yield grid(256, "geometric", "matrix", 100)
@@ -130,7 +136,9 @@ def larger(rng):
         lambda: ours.loo_loss(bandwidths),
         [Rival("NumPy", lambda: numpy.loo_loss(bandwidths), 15)],
     )
-    yield Case("`loo_predict`, 2,000 samples", ours.loo_predict, [Rival("NumPy", numpy.loo_predict)])
+    yield Case(
+        "`loo_predict`, 2,000 samples", ours.loo_predict, [Rival("NumPy", numpy.loo_predict)]
+    )
     yield Case(
         "`score`, 2,000 samples",
         lambda: ours.score(X, P),
@@ -152,7 +160,9 @@ def larger(rng):
 def cases():
     yield from colours(np.random.default_rng(1))
     yield from larger(np.random.default_rng(2))
-    colour_model = "model = sk.SPDRegressor().fit(*sk.datasets.load_rit_dupont()); axis = np.arange(256.0)"
+    colour_model = (
+        "model = sk.SPDRegressor().fit(*sk.datasets.load_rit_dupont()); axis = np.arange(256.0)"
+    )
     yield Figure(
         "Memory beyond input and output: `predict_grid`, 256³",
         lambda: f"{extra_megabytes(colour_model, 'model.predict_grid(axis, axis, axis)'):.1f} MB",

@@ -73,12 +73,16 @@ def predictor(model, phi, Q):
 
     def prepared(rows, parts):
         rows = min(rows, -(-len(Q) // parts))
-        padded = np.resize(Q - model.origin, (parts, -(-len(Q) // (parts * rows)), rows, Q.shape[1]))
+        padded = np.resize(
+            Q - model.origin, (parts, -(-len(Q) // (parts * rows)), rows, Q.shape[1])
+        )
         shares = [jnp.asarray(share) for share in padded]
         compiled = jax.jit(lambda blocks: jax.lax.map(block, blocks).reshape(-1, p, p))
         if parts == 1:
             return lambda: np.asarray(compiled(shares[0]))[: len(Q)]
-        return lambda: np.concatenate(list(POOL.map(lambda x: np.asarray(compiled(x)), shares)))[: len(Q)]
+        return lambda: np.concatenate(list(POOL.map(lambda x: np.asarray(compiled(x)), shares)))[
+            : len(Q)
+        ]
 
     rows = 1024 if n < 256 else 128
     return fastest([prepared(1024, 1), prepared(rows, usable_cpus())])

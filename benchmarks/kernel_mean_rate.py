@@ -28,7 +28,12 @@ def main():
     axes.loglog(SIZES, bounds, "--", color="C3", label="error_bound(0.95)")
     axes.loglog(SIZES, np.sqrt((1 - case.squared_norm) / SIZES), "k", label="Theorem 8.3")
     axes.loglog(SIZES, measured, "o", label=f"root mean square of {REPEATS} samples")
-    axes.fill_between(SIZES, *np.quantile(errors, [0.05, 0.95], axis=1), alpha=0.2, label="middle 90% of the samples")
+    axes.fill_between(
+        SIZES,
+        *np.quantile(errors, [0.05, 0.95], axis=1),
+        alpha=0.2,
+        label="middle 90% of the samples",
+    )
     axes.set(xlabel="sample size $n$", ylabel=r"$\Vert \hat m - m \Vert$")
     axes.legend(frameon=False, loc="lower left")
     PATH.parent.mkdir(parents=True, exist_ok=True)

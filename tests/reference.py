@@ -28,7 +28,7 @@ def mean(P, weights, phi="geometric"):
 
 
 class Regressor:
-    """Squared distances are one matrix product: monomials of x times coefficients of the samples."""
+    """Squared distances are one matrix product: monomials of x times the coefficients."""
 
     def __init__(
         self, X, P, phi="geometric", kernel="isotropic", bandwidth=1.0, degree=0, baseline=None,

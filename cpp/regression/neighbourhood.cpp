@@ -7,6 +7,15 @@ constexpr Index kMostSlots = 128;        // Half a megabyte, which the second-le
 constexpr double kDistantLevel = -8192;  // There the rounding of a log-weight reaches 1e-12.
 constexpr double kFloor = -1000;         // Weights below 2^kFloor would make denormal products.
 
+// Replaces each number x by 2^(x - origin), and returns their sum. The first loop needs every
+// register, so it is kept out of line and the sum has a loop of its own.
+[[gnu::noinline]] Block exponentiate(Block* numbers, int count, const Block& origin, double floor) {
+  for (int j = 0; j < count; ++j) numbers[j] = exp2_above(numbers[j] - origin, floor);
+  Block sum = numbers[0];
+  for (int j = 1; j < count; ++j) sum += numbers[j];
+  return sum;
+}
+
 }  // namespace
 
 Neighbourhood::Neighbourhood(const Kernel& kernel, double cutoff, bool skips)
@@ -93,7 +102,7 @@ Block Neighbourhood::evaluate(Index begin, int count, Block* out) const {
 const Block* Neighbourhood::weights(Leaf& leaf) {
   Block* __restrict numbers = leaf.slot;
   if (leaf.held == Held::kWeights) return numbers;
-  Block origin = level_, mass = 0.0;
+  Block origin = level_;
   if (leaf.held == Held::kNothing || !distant_.empty()) {
     if (++leaves_seen_ % 256 == 0) checkpoint();
     if (distant_.empty()) {
@@ -103,13 +112,7 @@ const Block* Neighbourhood::weights(Leaf& leaf) {
       origin = 0.0;
     }
   }
-  const double floor = std::max(-cutoff_, kFloor);
-  for (int j = 0; j < leaf.count; ++j) {
-    const Block weight = exp2_above(numbers[j] - origin, floor);
-    numbers[j] = weight;
-    mass += weight;
-  }
-  leaf.mass = mass;
+  leaf.mass = exponentiate(numbers, leaf.count, origin, std::max(-cutoff_, kFloor));
   if (leaf.held == Held::kLogarithms) leaf.held = Held::kWeights;
   return numbers;
 }

@@ -4,7 +4,7 @@ namespace spd {
 namespace {
 
 constexpr Index kMostSamples = 2048;  // Beyond, the table leaves the cache and skipping gains more.
-constexpr double kMostBits = 300;     // Three such factors and the cutoff fit the exponent's range.
+constexpr double kMostBits = 450;     // Two such factors and the cutoff fit the range of float64.
 constexpr double kMostCutoff = 100;
 constexpr double kUnevenBits = 2e-12;  // The error that the rounding of the axis may bring.
 constexpr int kAnchor = kBlock / 2;

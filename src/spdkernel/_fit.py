@@ -119,7 +119,5 @@ class Fit:
 
 
 def _part_of_grid(axes: Sequence[Floats], piece: Piece) -> list[Floats]:
-    return [
-        np.atleast_1d(axis[k])
-        for axis, k in itertools.zip_longest(axes, piece, fillvalue=slice(None))
-    ]
+    cut = [np.atleast_1d(axis[k]) for axis, k in zip(axes, piece, strict=False)]
+    return [*cut, *axes[len(cut) :]]

@@ -36,7 +36,7 @@ def predict(model: "SPDRegressor", Q: Any, p: int) -> Any:
     """`model` is a copy that nobody else will refit; Q has shape (..., d)."""
     import dask.array as da
 
-    leading = tuple(range(Q.ndim - 1))
+    leading = tuple(f"axis {k}" for k in range(Q.ndim - 1))
     return da.blockwise(
         _predict,
         (*leading, "row", "column"),
@@ -51,10 +51,11 @@ def predict(model: "SPDRegressor", Q: Any, p: int) -> Any:
 def predict_grid(model: "SPDRegressor", axes: Sequence[Any], p: int) -> Any:
     import dask.array as da
 
-    indexed = [part for k, axis in enumerate(axes) for part in (da.asarray(axis), (k,))]
+    leading = [f"axis {k}" for k in range(len(axes))]
+    indexed = [part for k, axis in enumerate(axes) for part in (da.asarray(axis), (leading[k],))]
     return da.blockwise(
         _predict_grid,
-        (*range(len(axes)), "row", "column"),
+        (*leading, "row", "column"),
         *(_shared(model), None),
         *indexed,
         new_axes={"row": p, "column": p},

@@ -176,7 +176,7 @@ class SPDRegressor(Estimator):
         return out
 
     def support(self, Q: ArrayLike) -> Support:
-        """At points Q, the kernel's effective sample size 1/Σπᵢ², and the nearest sample's distance.
+        """The effective sample size 1/Σπᵢ² at points Q, and the distance to the nearest sample.
 
         The distance is Euclidean, or Mahalanobis if `kernel` is an array. Samples of weight zero
         do not count.

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+import spdkernel as sk
+
+from .support import matrix_error, random_spd
+
+pytestmark = pytest.mark.usefixtures("instruction_set")
+
+
+def linear_field(rng, d, p):
+    slopes = sk.logm(random_spd(rng, d + 1, p))
+    return lambda x: sk.expm(slopes[0] + np.tensordot(x, slopes[1:], 1))
+
+
+@pytest.mark.parametrize("kernel", ["isotropic", "matrix", "inverse"])
+@pytest.mark.parametrize("d", [1, 2, 3, 4])
+def test_a_linear_logarithm_is_reproduced_to_the_boundary(rng, kernel, d):
+    field, X = linear_field(rng, d, d), rng.uniform(size=(300, d))
+    Q = np.r_[rng.uniform(size=(20, d)), rng.integers(2, size=(20, d))]
+    model = sk.SPDRegressor(kernel=kernel, bandwidth=0.3, degree=1).fit(X, field(X))
+    assert matrix_error(model.predict(Q), field(Q)) < 1e-11
+    assert model.loo_loss() < 1e-20
+    np.testing.assert_allclose(model.weights(Q) @ X, Q, atol=1e-11)
+    searched = sk.SPDRegressor(kernel=kernel, degree=1).fit(X, field(X))
+    assert matrix_error(searched.predict(Q), field(Q)) < 1e-9
+
+
+@pytest.mark.parametrize(("units", "shift"), [([1, 1e-8], 0), ([1e100, 1e100], 0), ([1, 1], 1e6)])
+def test_units(rng, units, shift):
+    field, X, Q = linear_field(rng, 2, 3), rng.uniform(size=(50, 2)), rng.uniform(size=(9, 2))
+    model = sk.SPDRegressor(bandwidth=0.1 * units[0] ** 2, degree=1).fit(
+        X * units + shift, field(X)
+    )
+    assert matrix_error(model.predict(Q * units + shift), field(Q)) < 1e-8
+
+
+def test_samples_on_a_line_keep_the_slope_along_it(rng):
+    field, t = linear_field(rng, 1, 3), np.linspace(0, 1, 30)[:, None]
+    model = sk.SPDRegressor(kernel="isotropic", bandwidth=0.1, degree=1).fit(t * [1, 2], field(t))
+    assert matrix_error(model.predict(t * [1, 2] + [0.4, -0.2]), field(t)) < 1e-10
+
+
+@pytest.mark.parametrize("n", [1, 2, 3, 40])
+@pytest.mark.parametrize("bandwidth", [1e-300, 1e-3, 1.0, 1e300])
+def test_any_design_and_query_give_an_spd_matrix(rng, n, bandwidth):
+    Q = rng.normal(size=(100, 3)) * np.geomspace(0.1, 1e300, 100)[:, None] ** rng.choice(
+        [0.02, 1], (100, 1)
+    )
+    for X in (rng.normal(size=(n, 3)), np.ones((n, 3))):
+        model = sk.SPDRegressor(kernel="matrix", bandwidth=bandwidth, degree=1)
+        result = model.fit(X, random_spd(rng, n, 3, 1e4)).predict(np.r_[Q, X])
+        assert np.isfinite(sk.logm(result)).all()
+        assert np.abs(result).max() <= 1e8

@@ -1,0 +1,70 @@
+"""The choice of the bandwidth."""
+
+import numpy as np
+import pytest
+
+import spdkernel as sk
+
+from . import reference
+from .support import matrix_error, random_spd
+
+
+def scalars(y):
+    return np.multiply.outer(np.exp(y), np.eye(2))
+
+
+def test_the_lower_of_two_minima():
+    model = sk.SPDRegressor().fit([0, 1, 2, 10, 11, 12, 30, 31], scalars([5, 3, 2, 0, 3, 1, 2, 2]))
+    assert np.sqrt(model.bandwidth_) == pytest.approx(5.7, abs=0.1)
+    assert model.loo_loss() < model.loo_loss(26.5**2)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_no_bandwidth_beats_the_search(seed):
+    rng = np.random.default_rng(seed)
+    n, d = rng.integers(3, 60), rng.integers(1, 4)
+    X = rng.normal(size=(n, d)) * rng.choice([0.01, 1, 30], (n, 1))
+    P = random_spd(rng, n, d, 4.0) * np.exp(rng.uniform(0, 2) * np.sin(X[:, :1, None]))
+    kernel, degree = rng.choice(["isotropic", "matrix", "inverse"]), int(seed % 4 == 0)
+    model = sk.SPDRegressor(kernel=kernel, degree=degree).fit(X, P, rng.uniform(size=n))
+    # A local linear loss is jagged where slopes set in, so a fine grid may find a narrow dip.
+    slack = 1.05 if degree else 1 + 1e-9
+    assert model.loo_loss() <= model.loo_loss(np.geomspace(1e-12, 1e12, 1000)).min() * slack
+
+
+@pytest.mark.parametrize(("noise", "degree"), [(0, 0), (0.1, 0), (3, 0), (0.1, 1)])
+def test_the_race_on_many_samples_finds_the_minimum(rng, noise, degree):
+    X = rng.uniform(size=(9000 if noise == 0.1 and not degree else 2500, 2))
+    P = scalars(np.sin(9 * X[:, 0]) * X[:, 1] + noise * rng.normal(size=len(X)))
+    model = sk.SPDRegressor(kernel="isotropic", degree=degree).fit(X, P)
+    others = model.bandwidth_ * np.array([0.01, 0.3, 0.95, 1.05, 3, 30])
+    assert model.loo_loss() <= model.loo_loss(others).min()
+
+
+def test_the_limits_are_named():
+    x = np.arange(12.0)
+    steps = sk.SPDRegressor().fit(x // 2 * 3 + x % 2, scalars(x // 2 % 2))
+    assert steps.limit_ == "nearest"
+    assert steps.loo_loss() < 1e-20
+    zigzag = sk.SPDRegressor().fit(x, scalars(x % 2))
+    assert zigzag.limit_ == "constant"
+    assert matrix_error(zigzag.predict(-5), scalars(0.5)) < 1e-10
+    assert sk.SPDRegressor().fit(x, scalars(0 * x + 0.3)).limit_ == "constant"
+
+
+def test_replicates_are_left_out_together(rng):
+    X, P = sk.datasets.load_rit_dupont()
+    observed = np.repeat(P, 3, axis=0) * rng.uniform(0.99, 1.01, (57, 1, 1))
+    points, centres = np.repeat(X, 3, axis=0), np.repeat(list("abcdefghijklmnopqrs"), 3)
+    alone = sk.SPDRegressor(kernel="isotropic").fit(X, P)
+    grouped = sk.SPDRegressor(kernel="isotropic").fit(points, observed, groups=centres)
+    assert grouped.bandwidth_ == pytest.approx(alone.bandwidth_, rel=0.02)
+    assert matrix_error(grouped.loo_predict()[::3], alone.loo_predict()) < 0.02
+    assert sk.SPDRegressor(kernel="isotropic").fit(points, observed).loo_loss() < 0.1
+
+
+def test_a_users_generator_is_searched_like_its_power():
+    X, P = sk.datasets.load_macadam()
+    root = sk.SPDRegressor(sk.Generator(np.sqrt, np.square)).fit(X, P)
+    expected = reference.Regressor(X, P, 0.5, root.kernel_).loo_loss([root.bandwidth_])[0]
+    assert sk.SPDRegressor(0.5).fit(X, P).loo_loss() == pytest.approx(expected, rel=1e-9)
