@@ -27,6 +27,10 @@ FRESH_PARTITIONS = [
     ((0, 0, 0), 20, (1, 2, 3)),
     ((0, 0, 0), 30, (1, 2, 3)),
 ]
+BASELINES = {
+    "`SPDRegressor()`": None,
+    "`SPDRegressor(baseline=ciede2000_metric)`": color.ciede2000_metric,
+}
 
 
 def with_exponent(data, differences, folds):
@@ -67,16 +71,31 @@ def on_the_19():
     X, P = sk.datasets.load_rit_dupont()
     formula = sk.riemann_distance(color.ciede2000_metric(X), P, squared=True).sum()
     yield "CIEDE2000", formula, formula
-    for label, model in {
-        "`SPDRegressor()`": sk.SPDRegressor(),
-        "`SPDRegressor(baseline=ciede2000_metric)`": sk.SPDRegressor(
-            baseline=color.ciede2000_metric
-        ),
-    }.items():
+    for label, baseline in BASELINES.items():
+        model = sk.SPDRegressor(baseline=baseline)
         left_out = model.fit(X, P).loo_predict()
         others = ~np.eye(len(X), dtype=bool)
         nested = [model.fit(X[k], P[k]).predict(x) for x, k in zip(X, others, strict=True)]
         yield label, *(sk.riemann_distance(G, P, squared=True).sum() for G in (left_out, nested))
+
+
+def pairs_from_the_19(data):
+    """The RIT-DuPont pairs are behind the 19 ellipsoids, so they cannot test these models."""
+    X, P = sk.datasets.load_rit_dupont()
+    for label, baseline in BASELINES.items():
+        field = sk.SPDRegressor(baseline=baseline).fit(X, P).predict((data.lab1 + data.lab2) / 2)
+        yield (
+            label,
+            *data.stresses(color.Ellipsoids(data.lab1, field).distance(data.lab2))[[0, 1, 3]],
+        )
+
+
+def print_ranges(data):
+    colors = np.vstack([data.lab1, data.lab2])
+    print("\nL*, a*, b* from", colors.min(0).round(), "to", colors.max(0).round())
+    print("chroma, 99th percentile:", np.percentile(np.hypot(*colors.T[1:]), 99).round())
+    shipped = color.delta_e(data.lab1, data.lab2)
+    print("delta_e, 1st and 99th percentiles:", np.percentile(shipped, [1, 99]).round(2))
 
 
 def main():
@@ -108,10 +127,6 @@ def main():
             for label, each in predictions.items()
         ),
     )
-    print(
-        "1st and 99th percentiles of delta_e:",
-        np.percentile(color.delta_e(data.lab1, data.lab2), [1, 99]).round(2),
-    )
 
     unseen = {
         "CIEDE2000": ciede2000,
@@ -129,6 +144,8 @@ def main():
         )
         table(f"{title} partitions", ["Offset", "Cell", "Multipliers", *columns], rows)
     table("The 19 ellipsoids", ["Predictor", "Left out", "Left out of the tuning too"], on_the_19())
+    table("From the 19", ["Predictor", "BFD-P", "Leeds", "Witt"], pairs_from_the_19(data))
+    print_ranges(data)
 
 
 if __name__ == "__main__":

@@ -182,7 +182,7 @@ def delta_e(lab1: ArrayLike, lab2: ArrayLike, *, n_jobs: int = -1) -> Floats:
     """The colour difference of CIELAB colours (..., 3), as learned from the COMBVD observers.
 
     The unit is COMBVD's, in which RIT-DuPont's median tolerance is 1.02. It holds for surface
-    colours and for results from about 0.3 to 5. It is not meant for large differences.
+    colours and for results from about 0.2 to 5. It is not meant for large differences.
     """
     return _pretrained(Jobs(n_jobs).n_jobs).predict(lab1, lab2)
 

@@ -1,6 +1,6 @@
 """How well colour differences agree with visual ones.
 
-STRESS and its F-test are those of García, Huertas, Melgosa and Cui (2007), JOSA A 24(7).
+STRESS is due to García, Huertas, Melgosa and Cui (2007), JOSA A 24(7).
 """
 
 import math

@@ -86,6 +86,7 @@ def ellipsoids(
         Poly3DCollection(corners, **defaults | normalize_kwargs(style, PolyCollection))
     )
     ax.set(xlabel="a*", ylabel="b*", zlabel="L*", aspect="equal")
+    ax.locator_params(nbins=4)
     _state(ax, f"ellipsoids ×{magnification:g}")
     return ax
 
