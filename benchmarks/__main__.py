@@ -1,33 +1,32 @@
-"""Runs the benchmarks: `python -m benchmarks [topic ...] [-k text]`."""
+"""Times the public calls beside their rivals, and prints a row for each."""
 
 import argparse
 import importlib
 from pathlib import Path
 
-from .harness import Case, race
+from . import report
 
-TOPICS = sorted(path.stem[6:] for path in Path(__file__).parent.glob("bench_*.py"))
+TOPICS = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*"))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("topics", nargs="*", default=TOPICS, help=f"any of {', '.join(TOPICS)}")
-    parser.add_argument("-k", default="", help="run only cases whose name holds this text")
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("-k", default="", help="run only the cases whose name holds this text")
+    choice.add_argument("--write", action="store_true", help="update docs/benchmarks.md")
     options = parser.parse_args()
     for topic in options.topics:
+        rows = []
         for case in importlib.import_module(f"benchmarks.bench_{topic}").cases():
-            if options.k not in case.name:
-                continue
-            if isinstance(case, Case):
-                seconds, ratios = race(case)
-                text = ", ".join(
-                    f"{ratio:.3g}× {rival.name}"
-                    + (f" (≥ {rival.target:g})" if rival.target else "")
-                    for rival, ratio in zip(case.rivals, ratios, strict=True)
-                )
-                print(f"{case.name}: {seconds * 1e3:.4g} ms; {text}", flush=True)
-            else:
-                print(f"{case.name}: {case.measure()} {case.target}", flush=True)
+            if options.k in case.name:
+                rows.append(report.row(case))
+                print(rows[-1], flush=True)
+        if options.write:
+            report.publish(topic, rows)
+    if options.write:
+        report.draw()
 
 
-main()
+if __name__ == "__main__":
+    main()

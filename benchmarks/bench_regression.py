@@ -1,4 +1,4 @@
-"""Prediction and leave-one-out, beside NumPy and JAX."""
+"""Prediction and leave-one-out, beside NumPy, JAX and Numba."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,8 +11,8 @@ from spdkernel._jobs import usable_cpus
 from tests import reference
 from tests.support import random_spd
 
-from . import jax_regression
-from .harness import Case, Figure, Rival
+from . import jax_regression, numba_regression
+from .harness import Case, Figure, Rival, instruction_set
 from .memory import extra_megabytes
 
 LOW, HIGH = np.array([0, -100, -100]), np.array([100, 100, 100])
@@ -31,6 +31,8 @@ def prediction(name, X, P, Q, targets=(None, None), numpy_share=1.0, n_jobs=-1, 
     phi = options.get("phi", "geometric")
     if phi in reference.POWERS and not options.get("degree") and n_jobs == -1:
         rivals.append(Rival("JAX", jax_regression.predictor(numpy, phi, plain), targets[1]))
+        if phi == "geometric" and X.shape[1] == P.shape[1] == 3:
+            rivals.append(Rival("Numba", numba_regression.predictor(numpy, plain)))
     return Case(f"`predict`, {name}", lambda: ours.predict(Q), rivals)
 
 
@@ -69,9 +71,14 @@ def colours(rng):
     Q = rng.uniform(LOW, HIGH, (1_000_000, 3))
     main = {"phi": "geometric", "kernel": "matrix", "bandwidth": 300.0}
     yield prediction("19 samples, 1M colours, geometric, matrix", X, P, Q, (70, 6), 0.1, **main)
-    for phi, kernel in [("geometric", "isotropic"), ("harmonic", "matrix"), ("arithmetic", "inverse"),
-                        (0.5, "matrix"), (sk.Generator(np.log1p, np.expm1), "matrix")]:  # fmt: skip
-        name = f"19 samples, 1M colours, {'Generator' if isinstance(phi, sk.Generator) else phi}, {kernel}"
+    for phi, kernel in [
+        ("geometric", "isotropic"),
+        ("harmonic", "matrix"),
+        ("arithmetic", "inverse"),
+        (0.5, "matrix"),
+        (sk.Generator(np.log1p, np.expm1), "matrix"),
+    ]:
+        name = f"19 samples, 1M colours, {'Generator' if hasattr(phi, 'phi') else phi}, {kernel}"
         targets = (70, 6) if phi == "geometric" else (None, None)
         yield prediction(name, X, P, Q, targets, 0.1, phi=phi, kernel=kernel, bandwidth=300.0)
     yield prediction(
@@ -83,11 +90,15 @@ def colours(rng):
     yield prediction(
         "19 samples, 1M colours, one thread", X, P, Q, numpy_share=0.1, n_jobs=1, **main
     )
+    with instruction_set("baseline"):
+        case = prediction("19 samples, 1M colours, without AVX2", X, P, Q, numpy_share=0.1, **main)
+    yield case
     yield prediction("19 samples, 700 colours", X, P, Q[:700], **main)
     yield prediction("19 samples, one colour", X, P, Q[:1], (5, None), **main)
     yield grid(256, "geometric", "matrix", 100)
     yield grid(256, "geometric", "isotropic", 100)
-    yield grid(101, "harmonic", "matrix")
+    yield grid(128, "harmonic", "matrix")
+    yield grid(45, "geometric", "inverse")
 
     ours, numpy = both(X, P, **main)
     yield Case(
@@ -123,8 +134,15 @@ def larger(rng):
     Q, plain = rng.uniform(size=(20_000, 3)), {"kernel": "isotropic", "bandwidth": 0.1}
     yield prediction("1,000 samples, `degree=1`", X, P, Q, (8, None), 0.25, degree=1, **plain)
     yield prediction("1,000 samples, one query", X, P, Q[:1], **plain)
-    for n, m, d, p in [(90, 200_000, 1, 1), (25, 300_000, 2, 2), (300, 20_000, 6, 6), (200, 900, 4, 32),
-                       (60, 40, 2, 128), (700, 10_000, 32, 3), (700, 4000, 256, 3)]:  # fmt: skip
+    for n, m, d, p in [
+        (90, 200_000, 1, 1),
+        (25, 300_000, 2, 2),
+        (300, 20_000, 6, 6),
+        (200, 900, 4, 32),
+        (60, 40, 2, 128),
+        (700, 10_000, 32, 3),
+        (700, 4000, 256, 3),
+    ]:
         name, Q = f"{n} samples, {m:,} queries, d = {d}, p = {p}", rng.uniform(size=(m, d))
         yield prediction(name, *field(rng, n, d, p), Q, kernel="isotropic", bandwidth=0.03 * d)
 

@@ -2,11 +2,14 @@
 
 import functools
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+
+from spdkernel import _core
 
 ROUNDS = 5
 BUDGET = 1.5  # Seconds for one contender, after which it gets no further rounds.
@@ -44,6 +47,16 @@ class Figure:
     name: str
     measure: Callable[[], str]
     target: str = ""
+
+
+@contextmanager
+def instruction_set(name: str) -> Iterator[None]:
+    before = _core.instruction_set
+    _core.use(name)
+    try:
+        yield
+    finally:
+        _core.use(before)
 
 
 def seconds_each(calls: Sequence[Callable[[], Any]], first: Sequence[float]) -> list[float]:

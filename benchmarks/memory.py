@@ -9,7 +9,8 @@ import numpy as np
 import spdkernel as sk
 rng = np.random.default_rng(0)
 def status(key):
-    return 1024 * int(re.search(key + r":\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
+    text = pathlib.Path("/proc/self/status").read_text()
+    return 1024 * int(re.search(key + r":\\s*(\\d+)", text)[1])
 {setup}
 pathlib.Path("/proc/self/clear_refs").write_text("5")
 before = status("VmRSS")
