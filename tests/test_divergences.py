@@ -44,10 +44,10 @@ def test_bregman_agrees_with_its_definition_at_any_power(rng, p, t):
     np.testing.assert_allclose(sk.bregman(G, H, t), expected, 2e-14 * (1 + abs(t)))
 
 
-@pytest.mark.parametrize("p", [2, 3, 5])
+@pytest.mark.parametrize("p", [2, 3, 5, 10])
 @pytest.mark.parametrize("condition", [1e3, 1e8, 1e13])
 def test_distance_between_ill_conditioned_matrices(rng, p, condition):
-    G, H = random_spd(rng, (2, 5), p, condition)
+    G, H = random_spd(rng, (2, 20 // p), p, condition)
     expected = exact.squared_distance(G, H)
     tolerance = 2e-11 + EPS * condition / 10
     np.testing.assert_allclose(sk.riemann_distance(G, H, squared=True), expected, tolerance)

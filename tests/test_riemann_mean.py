@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from pyriemann.geometry.mean import mean_riemann
@@ -31,8 +33,7 @@ def test_a_mean_that_threads_share_is_the_same_alone_and_among_others(rng, n, p)
     np.testing.assert_array_equal(sk.riemann_mean(P, [weights] * 3, n_jobs=2), [mean] * 3)
 
 
-@pytest.mark.parametrize("p", [2, 3, 5])
-@pytest.mark.parametrize("n", [2, 3, 8])
+@pytest.mark.parametrize(("n", "p"), [*itertools.product([2, 3, 8], [2, 3, 5]), (2, 10)])
 @pytest.mark.parametrize("condition", [1e4, 1e8, 5e13])
 def test_converges_for_widely_spread_matrices(rng, p, n, condition):
     P = with_eigenvalues(rng, np.geomspace(1, condition, p) * 10 ** rng.uniform(-3, 3, (n, 1)))

@@ -1,7 +1,5 @@
 #include "linalg/cholesky.h"
 
-#include "runtime/parallel.h"
-
 namespace spd {
 namespace {
 
@@ -22,7 +20,7 @@ double factor_in_strips(const double* a, Index p, double factor, double* l, doub
   std::vector<Block> strip(p);
   std::vector<double> pivots(p);
   for (int first = 0; first < p; first += kBlock) {
-    if (p > 128) checkpoint();
+    checkpoint_if_large(p);
     const int rows = filled(kBlock, first, p);
     load_records(a + first * p, p, rows, strip.data());
     for (int j = 0; j < first + rows; ++j) {
@@ -34,7 +32,7 @@ double factor_in_strips(const double* a, Index p, double factor, double* l, doub
   }
   Block squares = 0.0;
   for (int first = 0; first < p; first += kBlock) {
-    if (p > 128) checkpoint();
+    checkpoint_if_large(p);
     Block columns;
     for (int lane = 0; lane < kBlock; ++lane) columns[lane] = first + lane;
     for (int j = first; j < p; ++j) {

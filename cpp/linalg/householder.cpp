@@ -1,7 +1,5 @@
 #include "linalg/householder.h"
 
-#include "runtime/parallel.h"
-
 namespace spd {
 namespace {
 
@@ -59,7 +57,7 @@ void Householder<W>::reduce(const Matrices<W>& matrix, const Lanes<W>& factor, W
   const Wide* u = w;  // There is no reflector to apply yet.
   coupling[p - 1] = 0.0;
   for (int k = p - 1; k >= 0; --k) {
-    if (k >= 256) checkpoint();
+    checkpoint_if_large(k);
     const Index length = registers(k);
     const Wide* row = &triangle_[offset(k)];
     Wide* next_u = &reflectors_[offset(k)];

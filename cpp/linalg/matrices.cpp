@@ -1,7 +1,6 @@
 #include "linalg/matrices.h"
 
 #include "linalg/eigen_view.h"
-#include "runtime/parallel.h"
 
 namespace spd {
 namespace {
@@ -36,7 +35,7 @@ void product(const Matrices<W>& a, const Matrices<W>& b, Matrices<W>& out) {
     // In panels, which skip most of a symmetric result's upper half and can be interrupted.
     const int p = a.p(), height = Symmetric && p <= 256 ? 36 : 144;
     for (int first = 0; first < p; first += height) {
-      if (p > 256) checkpoint();
+      checkpoint_if_large(p);
       const int rows = filled(height, first, p), columns = Symmetric ? first + rows : p;
       as_eigen(out).block(first, 0, rows, columns).noalias() =
           as_eigen(a).middleRows(first, rows) * as_eigen(b).topRows(columns).transpose();
@@ -76,7 +75,7 @@ void multiply_lower(const Matrices<W>& a, const Matrices<W>& b, Matrices<W>& out
   if constexpr (W == 1) {
     constexpr int kWidth = 24;
     for (int first = 0; first < a.p(); first += kWidth) {
-      if (a.p() > 256) checkpoint();
+      checkpoint_if_large(a.p());
       const int rows = a.p() - first, columns = filled(kWidth, first, a.p());
       as_eigen(out).block(first, first, rows, columns).noalias() =
           as_eigen(a).bottomRightCorner(rows, rows) *

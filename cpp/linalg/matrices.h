@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "runtime/parallel.h"
 #include "simd/elementary.h"
 #include "simd/transpose.h"
 
@@ -50,10 +51,17 @@ inline double spectral_nanoseconds(int p) {
   return p <= kLargestUnrolled ? 3.0 * p * p : (12.0 + 0.15 * p) * p * p;
 }
 
+// Goes in each row of a pass over a matrix: for a large one, even such a pass is long.
+SPD_INLINE void checkpoint_if_large(Index p) {
+  if (p > 256) checkpoint();
+}
+
 template <int W>
 class Matrices {
  public:
-  explicit Matrices(int p) : p_(p), entries_(Index{p} * p, Lanes<W>(0.0)) {}
+  explicit Matrices(int p) : p_(p), entries_(Index{p} * p, Lanes<W>(0.0)) {
+    checkpoint_if_large(p);
+  }
 
   int p() const { return p_; }
   Index size() const { return std::ssize(entries_); }
@@ -92,6 +100,7 @@ class Matrices {
 
   void transpose() {
     for (int i = 1; i < p_; ++i) {
+      checkpoint_if_large(p_);
       for (int j = 0; j < i; ++j) std::swap((*this)(i, j), (*this)(j, i));
     }
   }

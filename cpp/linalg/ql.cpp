@@ -2,8 +2,7 @@
 
 #include <stdexcept>
 
-#include "runtime/parallel.h"
-#include "simd/elementary.h"
+#include "linalg/matrices.h"
 
 namespace spd {
 namespace {
@@ -22,6 +21,33 @@ SPD_INLINE Mask<kRegister> matters(const Wide& coupling, const Wide& above, cons
 SPD_INLINE Wide rough_inverse_root(const Wide& x) {
   const Bits<kRegister> bits = (Bits<kRegister>(std::uint64_t{3 * 1023} << 52) - x.bits()) >> 1;
   return Wide::from_bits(bits & std::uint64_t{0x7ff} << 52);
+}
+
+SPD_INLINE Wide register_of(const Block& block, int r) {
+  Wide result;
+  result.part[0] = block.part[r];
+  return result;
+}
+
+// One rotation on one register of a strip. `held` is column i + 1 before and column i after.
+// Returns the finished column i + 1.
+template <int W>
+SPD_INLINE Wide rotate(Wide& held, const Wide& column, const double* coefficients) {
+  const Wide finished = held + coefficient<W>(coefficients, 0) * column;
+  held = column - coefficient<W>(coefficients, 1) * held;
+  return finished;
+}
+
+// The rest of a sweep, which holds column `from`.
+template <int W>
+SPD_INLINE void finish(Wide* held, int from, int begin, const double* __restrict coefficients,
+                       Block* __restrict strip) {
+  for (int i = from - 1; i >= begin; --i, coefficients += 2 * W) {
+    for (int r = 0; r < Block::kParts; ++r) {
+      strip[i + 1].part[r] = rotate<W>(held[r], register_of(strip[i], r), coefficients).part[0];
+    }
+  }
+  for (int r = 0; r < Block::kParts; ++r) strip[begin].part[r] = held[r].part[0];
 }
 
 }  // namespace
@@ -105,7 +131,7 @@ void Ql<W>::diagonalise(int p, Wide* diagonal, Wide* coupling, bool with_vectors
     coefficients_.reserve(Index{3} * p * p * W + 256);
   }
   for (int top = 0; top < p - 1; ++top) {
-    if (p - top >= 256) checkpoint();
+    checkpoint_if_large(p - top);
     for (int count = 0;; ++count) {
       Wide bottom = top, corner = diagonal[top];
       Mask<kRegister> open = ~std::uint64_t{0};
@@ -129,21 +155,38 @@ void Ql<W>::diagonalise(int p, Wide* diagonal, Wide* coupling, bool with_vectors
 
 template <int W>
 void Ql<W>::apply(Block* __restrict strip) const {
-  const double* next = coefficients_.data();
-  for (const Step step : steps_) {
-    if (step.scales) {
-      for (int j = step.begin; j < step.end; ++j, next += W) {
-        strip[j] *= coefficient<W, kBlock>(next, 0);
-      }
+  const double* __restrict next = coefficients_.data();
+  for (auto step = steps_.begin(); step != steps_.end(); ++step) {
+    const auto [begin, end, scales] = *step;
+    if (scales) {
+      for (int j = begin; j < end; ++j, next += W) strip[j] *= coefficient<W, kBlock>(next, 0);
       continue;
     }
-    Block held = strip[step.end];
-    for (int i = step.end - 1; i >= step.begin; --i, next += 2 * W) {
-      const Block column = strip[i];
-      strip[i + 1] = held + coefficient<W, kBlock>(next, 0) * column;
-      held = column - coefficient<W, kBlock>(next, 1) * held;
+    const double* __restrict own = next;
+    next += 2 * W * (end - begin);
+    Wide held[Block::kParts], behind[Block::kParts];
+    for (int r = 0; r < Block::kParts; ++r) held[r] = register_of(strip[end], r);
+    const Step follower = step[1];  // The last step is never a sweep.
+    if (follower.scales || follower.end != end || follower.begin < begin) {
+      finish<W>(held, end, begin, own, strip);
+      continue;
     }
-    strip[step.begin] = held;
+
+    // Stores set the pace, so the next sweep follows one column behind and halves them.
+    for (int r = 0; r < Block::kParts; ++r) {
+      behind[r] = rotate<W>(held[r], register_of(strip[end - 1], r), own);
+    }
+    int i = end - 1;
+    for (own += 2 * W; i > begin && i >= follower.begin; --i, own += 2 * W, next += 2 * W) {
+      for (int r = 0; r < Block::kParts; ++r) {
+        const Wide column = rotate<W>(held[r], register_of(strip[i - 1], r), own);
+        strip[i + 1].part[r] = rotate<W>(behind[r], column, next).part[0];
+      }
+    }
+    finish<W>(held, i, begin, own, strip);
+    finish<W>(behind, i + 1, follower.begin, next, strip);
+    next += 2 * W * (i + 1 - follower.begin);
+    ++step;
   }
 }
 

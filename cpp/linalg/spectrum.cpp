@@ -22,7 +22,7 @@ void Spectrum<W>::decompose(const Matrices<W>& matrix, bool with_vectors) {
     solver_.ql.diagonalise(p, diagonal, coupling, with_vectors);
     for (int k = 0; k < p; ++k) values[k] = Lanes<W>::load(diagonal[k].data());
     for (int first = 0; with_vectors && first < p; first += kStripRows<W>) {
-      if (p > 128) checkpoint();
+      checkpoint_if_large(p);
       solver_.strip.resize(p);
       Block* strip = solver_.strip.data();
       solver_.householder.form(first, strip);

@@ -50,6 +50,7 @@ Lanes<W> spectral_divergence(Spectrum<W>& first, Spectrum<W>& second, double pow
   };
   Terms sum = 0.0;
   for (int j = 0; j < p; ++j) {
+    checkpoint_if_large(p);
     Terms b;
     if constexpr (W == 1) {
       b = second.values[j][0];

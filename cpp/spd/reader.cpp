@@ -40,6 +40,7 @@ void Reader<W>::load(Index start) {
     // Most input is finite and symmetric to the last bit, which this sum shows at little cost.
     Lanes<W> flaws = 0.0;
     for (Index i = 0; i < p; ++i) {
+      checkpoint_if_large(p);
       Lanes<W> row = a[i * p + i] * 0.0;
       for (Index j = 0; j < i; ++j) row += abs(a[i * p + j] - a[j * p + i]);
       flaws += row;
@@ -49,6 +50,7 @@ void Reader<W>::load(Index start) {
     const Lanes<W> overall = kind == Kind::kDefinite ? 0.0 : matrix.largest_magnitude();
     Mask<W> sound = is_finite(overall);
     for (Index i = 0; i < p; ++i) {
+      checkpoint_if_large(p);
       sound &= is_finite(a[i * p + i]);
       for (Index j = 0; j < i; ++j) sound &= mirrors(a, p, i, j, overall);
     }
@@ -57,6 +59,7 @@ void Reader<W>::load(Index start) {
     }
     if (!all(sound)) refuse_asymmetric(start, first_lane(~sound), overall[first_lane(~sound)]);
     for (Index i = 1; kind != Kind::kSymmetricOrBlank && i < p; ++i) {
+      checkpoint_if_large(p);
       for (Index j = 0; j < i; ++j) {
         a[i * p + j] = a[j * p + i] = a[i * p + j] + 0.5 * (a[j * p + i] - a[i * p + j]);
       }

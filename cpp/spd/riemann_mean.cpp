@@ -1,6 +1,7 @@
 #include "spd/riemann_mean.h"
 
 #include <numeric>
+#include <optional>
 
 #include "linalg/exponential.h"
 #include "means/weights.h"
@@ -12,7 +13,6 @@ namespace spd {
 namespace {
 
 constexpr double kTolerance = 5e-14;  // On ‖T‖ / p.
-constexpr Index kMostParts = 64;      // Of one sum over the samples, each with a result to keep.
 constexpr int kTypicalSteps = 10;
 
 // The lanes are samples, so an iterate is the same in every lane.
@@ -57,9 +57,17 @@ class TangentSum {
   Matrices<W> sum_;
 };
 
+// A sum over the samples is cut into parts that threads can share. Each has a matrix to keep.
 Index part_length(Index count, int p, int width) {
+  const Index most_parts = std::clamp<Index>((1 << 23) / (p * p), 2, 64);
   return std::max(grain_for(spectral_nanoseconds(p), width),
-                  ceil_div(count, kMostParts * width) * width);
+                  ceil_div(count, most_parts * width) * width);
+}
+
+// Runs serial work where its checkpoints are heard.
+template <class Work>
+void alone(Execution& execution, Work work) {
+  parallel_for(execution, 1, 1, [&](Index, Index) { work(); });
 }
 
 template <int W>
@@ -81,19 +89,16 @@ class Descent {
 
   void solve(const Array& weights, Index row, double* out) {
     choose_samples(weights, row);
-    // From a sample, the iterates are congruence invariant, and one sample gives itself exactly.
-    Reader<1> heaviest(used_);
-    heaviest.symmetric(std::max_element(&weights_[0], &weights_[used_.count()]) - &weights_[0]);
-    std::ranges::transform(heaviest.matrix, current_.mean.begin(), [](auto& x) { return x[0]; });
+    alone(execution_, [&] { start_at_heaviest(); });
     evaluate(current_);
 
     double step = 2 / (1 + current_.curvature);
     while (current_.norm > kTolerance * p_) {
       const double safe_step = 1 / current_.curvature;
-      alone([&] { advance(step); });
+      alone(execution_, [&] { advance(step); });
       evaluate(trial_);
       if (trial_.norm < current_.norm * (1 - 0.25 * safe_step)) {
-        alone([&] { step = next_step(step); });
+        alone(execution_, [&] { step = next_step(step); });
         std::swap(current_, trial_);
       } else if (step > safe_step) {
         step = safe_step;
@@ -106,11 +111,6 @@ class Descent {
   }
 
  private:
-  // Runs serial work where its checkpoints are heard.
-  void alone(const std::function<void()>& work) {
-    parallel_for(execution_, 1, 1, [&](Index, Index) { work(); });
-  }
-
   // Keeps the samples whose weight is not zero.
   void choose_samples(const Array& weights, Index row) {
     read_weights(weights, row, weights_.data());
@@ -125,8 +125,15 @@ class Descent {
     used_ = samples_.select(indices_);
   }
 
+  // From a sample, the iterates are congruence invariant, and one sample gives itself exactly.
+  void start_at_heaviest() {
+    Reader<1> reader(used_);
+    reader.symmetric(std::ranges::max_element(weights_) - weights_.begin());
+    std::ranges::transform(reader.matrix, current_.mean.begin(), [](auto& x) { return x[0]; });
+  }
+
   void evaluate(Iterate<W>& at) {
-    alone([&] { at.cholesky.factor(at.mean); });
+    alone(execution_, [&] { at.cholesky.factor(at.mean); });
     at.norm = kInfinity;
     if (!all(is_finite(at.cholesky.condition_bound()))) return;
 
@@ -198,8 +205,9 @@ void riemann_means(const Array& samples, const Array& weights, double* out, Exec
   });
   with_width(p, count, [&]<int W>() {
     const auto solve = [&](Index begin, Index end) {
-      Descent<W> descent(samples, execution);
-      for (Index row = begin; row < end; ++row) descent.solve(weights, row, out);
+      std::optional<Descent<W>> descent;
+      alone(execution, [&] { descent.emplace(samples, execution); });
+      for (Index row = begin; row < end; ++row) descent->solve(weights, row, out);
     };
     // Threads share the rows or the samples, whichever give more tasks. The sums are the same.
     if (rows < ceil_div(count, part_length(count, p, W))) return solve(0, rows);
