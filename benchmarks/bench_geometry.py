@@ -1,5 +1,8 @@
 """riemann_distance, bregman and riemann_mean."""
 
+import signal
+import time
+
 import numpy as np
 from pyriemann.geometry.distance import distance_kullback, distance_riemann, pairwise_distance
 from pyriemann.geometry.mean import mean_riemann
@@ -8,7 +11,7 @@ import spdkernel as sk
 from tests import reference_matrices as reference
 
 from .bench_matrices import COUNTS, PEERS, target
-from .harness import Case, Rival, fastest
+from .harness import Case, Figure, Rival, fastest
 from .matrix_rivals import jax_bregman, jax_distance, numba_distance, stack, with_jax, with_numba
 
 LOG = sk.Generator(np.log, np.exp, lambda s: s * np.log(s) - s)
@@ -94,6 +97,22 @@ def mean_case(rows, count, p, goal=2):
     return Case(name, lambda: sk.riemann_mean(P, weights), rivals, 1e-6)
 
 
+def longest_deafness():
+    """The longest that a signal waits for its handler, with matrices of the largest size."""
+    steps = np.arange(2048)
+    P = np.eye(2048) + 0.5 ** np.abs(steps[:, None] - steps)
+    pair = np.stack([P, 2 * P])
+    heard = [time.perf_counter()]
+    before = signal.signal(signal.SIGALRM, lambda *_: heard.append(time.perf_counter()))
+    signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+    try:
+        sk.riemann_mean(pair)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+    return f"{np.diff([*heard, time.perf_counter()]).max():.2f} s"
+
+
 def cases():
     for p, count in COUNTS.items():
         if p != 64:
@@ -112,3 +131,4 @@ def cases():
     yield mean_case(20_000, 4, 3)
     yield mean_case(1, 20_000, 3)
     yield mean_case(1, 300, 22)
+    yield Figure("Longest wait for Ctrl-C, riemann_mean of 2048×2048", longest_deafness, "≤ 0.5 s")

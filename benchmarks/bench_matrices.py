@@ -4,10 +4,9 @@ import numpy as np
 from pyriemann.geometry import base as pyriemann
 
 import spdkernel as sk
-from spdkernel import _core
 from tests import reference_matrices as reference
 
-from .harness import Case, Rival, fastest
+from .harness import Case, Rival, fastest, instruction_set
 from .matrix_rivals import EXP, LOG, POWER, jax_funm, numba_funm, stack, with_jax, with_numba
 
 PEERS = "best of JAX, Numba, pyRiemann"
@@ -61,12 +60,8 @@ def variant_cases():
         return Case(f"logm, {len(given):,} of 3×3, {label}", lambda: call(given), [rival])
 
     def without_avx2(P):
-        before = _core.instruction_set
-        _core.use("baseline")
-        try:
+        with instruction_set("baseline"):
             return sk.logm(P)
-        finally:
-            _core.use(before)
 
     yield case("float32", P.astype(np.float32))
     yield case("strided", P[::-2].mT)
