@@ -1,74 +1,8 @@
 #include "regression/design.h"
 
-#include <numeric>
-
 #include "spd/reader.h"
 
 namespace spd {
-namespace {
-
-constexpr Index kSubtree = 8192;  // Samples that one task arranges down to the leaves.
-constexpr Index kProbes = 64;     // Samples that decide a node's widest axis.
-
-// Splits nodes at the median of their widest axis, rounded to whole leaves.
-class Splitter {
- public:
-  Splitter(const double* points, int d, std::vector<Index>& order, std::vector<Node>& nodes)
-      : points_(points), d_(d), order_(order), nodes_(nodes) {}
-
-  // Returns whether the children are still to be split.
-  bool split(Index index) {
-    Node& node = nodes_[index];
-    if (node.end - node.begin <= kLeaf) {
-      // Halves of a leaf are blocks of queries in leave-one-out, and should be compact too.
-      if (node.end - node.begin > kLeaf / 2) partition(node, node.begin + kLeaf / 2);
-      return false;
-    }
-    const Index left_leaves = ceil_div(node.end - node.begin, kLeaf) / 2;
-    const Index middle = node.begin + kLeaf * left_leaves;
-    partition(node, middle);
-    node.right = index + 2 * left_leaves;
-    nodes_[index + 1] = {node.begin, middle};
-    nodes_[node.right] = {middle, node.end};
-    if (node.end - node.begin > kSubtree) return true;
-    split(index + 1);
-    return split(node.right);
-  }
-
- private:
-  void partition(Node& node, Index middle) {
-    const Index count = node.end - node.begin, step = ceil_div(count, kProbes);
-    double widest = -1;
-    for (int axis = 0; axis < d_; ++axis) {
-      double low = kInfinity, high = -kInfinity;
-      for (Index i = node.begin; i < node.end; i += step) {
-        low = std::min(low, points_[order_[i] * d_ + axis]);
-        high = std::max(high, points_[order_[i] * d_ + axis]);
-      }
-      if (high - low > widest) widest = high - low, node.axis = axis;
-    }
-    keys_.resize(count);
-    for (Index i = 0; i < count; ++i) {
-      keys_[i] = {points_[order_[node.begin + i] * d_ + node.axis], order_[node.begin + i]};
-    }
-    const auto median = keys_.begin() + (middle - node.begin);
-    std::ranges::nth_element(keys_, median, {}, &Key::coordinate);
-    node.split = median->coordinate;
-    for (Index i = 0; i < count; ++i) order_[node.begin + i] = keys_[i].sample;
-  }
-
-  struct Key {
-    double coordinate;
-    Index sample;
-  };
-  const double* points_;
-  const int d_;
-  std::vector<Index>& order_;
-  std::vector<Node>& nodes_;
-  std::vector<Key> keys_;
-};
-
-}  // namespace
 
 Design::Design(const Array& given, const Array* metric, const double* given_weights,
                const double* given_groups, Execution& execution)
@@ -92,7 +26,7 @@ Design::Design(const Array& given, const Array* metric, const double* given_weig
   for_each_block([&](Index start, Block* x) { given.load(start, x); });
   choose_coordinates(metric, execution);
   for_each_block([&](Index start, Block* x) { load(given, start, x); });
-  grow_tree(execution);
+  nodes = grow_tree(points.data(), d, order, execution);
 
   Buffer arranged(n * d);
   parallel_for(execution, n, grain_for(10 + d), [&](Index begin, Index end) {
@@ -168,23 +102,6 @@ void Design::choose_coordinates(const Array* metric, Execution& execution) {
   shrink_ = 1 / unit;
 }
 
-void Design::grow_tree(Execution& execution) {
-  std::iota(order.begin(), order.end(), 0);
-  nodes.resize(2 * ceil_div(n, kLeaf) - 1);
-  nodes[0] = {0, n};
-  for (std::vector<Index> level{0}; !level.empty();) {
-    std::vector<char> unfinished(level.size());
-    parallel_for(execution, std::ssize(level), 1, [&](Index k, Index) {
-      unfinished[k] = Splitter(points.data(), d, order, nodes).split(level[k]);
-    });
-    std::vector<Index> next;
-    for (std::size_t k = 0; k < level.size(); ++k) {
-      if (unfinished[k]) next.insert(next.end(), {level[k] + 1, nodes[level[k]].right});
-    }
-    level = std::move(next);
-  }
-}
-
 Mask<kBlock> Design::convert(Block* x) const {
   Mask<kBlock> finite = ~std::uint64_t{0};
   for (int i = d - 1; i >= 0; --i) {
@@ -206,21 +123,6 @@ void Design::load(const Array& queries, Index start, Block* x) const {
     queries.refuse(start + first_lane(~finite),
                    "is over 1e308 times the samples' extent from the origin; rescale it");
   }
-}
-
-void Design::find_leaves(const Block* x, Index* leaves) const {
-  Index at[kBlock] = {};
-  for (bool moved = true; moved;) {
-    moved = false;
-    for (int lane = 0; lane < kBlock; ++lane) {
-      const Node& node = nodes[at[lane]];
-      if (node.is_leaf()) continue;
-      const Index children[2] = {at[lane] + 1, node.right};
-      at[lane] = children[x[node.axis][lane] >= node.split];
-      moved = true;
-    }
-  }
-  for (int lane = 0; lane < kBlock; ++lane) leaves[lane] = nodes[at[lane]].begin / kLeaf;
 }
 
 double Design::squared_diameter() const {

@@ -5,27 +5,17 @@
 #pragma once
 
 #include "linalg/matrices.h"
+#include "regression/tree.h"
 #include "runtime/array.h"
 #include "runtime/buffer.h"
 
 namespace spd {
-
-inline constexpr int kLeaf = 32;  // Leaf k holds samples kLeaf k to kLeaf (k + 1) - 1.
 
 // Calls work(d), where d is a compile-time constant if it is small.
 template <class Work>
 SPD_INLINE void with_dimension(int d, Work&& work) {
   d <= kLargestUnrolled ? with_size<kBlock>(d, work) : work(d);
 }
-
-// Nodes are stored in preorder, so the left child of node i is i + 1.
-struct Node {
-  Index begin, end, right = 0;
-  int axis = 0;
-  double split = 0;
-
-  bool is_leaf() const { return right == 0; }
-};
 
 class Design {
  public:
@@ -43,9 +33,6 @@ class Design {
     return whitener_.empty() ? shrink_ : whitener_.back() * shrink_;
   }
 
-  // The leaf whose cell holds each lane's point.
-  void find_leaves(const Block* x, Index* leaves) const;
-
   const double* point(Index i) const { return &points[i * d]; }
   const double* low(Index node) const { return &boxes_[2 * node * d]; }
   const double* high(Index node) const { return low(node) + d; }
@@ -62,7 +49,6 @@ class Design {
 
  private:
   void choose_coordinates(const Array* metric, Execution& execution);
-  void grow_tree(Execution& execution);
 
   std::vector<double> centre_, whitener_, boxes_;
   double shrink_ = 1;

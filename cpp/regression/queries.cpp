@@ -31,7 +31,7 @@ std::vector<Index> sort_by_leaf(const Design& design, const Array& points, Index
     std::vector<Block> x(design.d);
     for (Index start = begin; start < end; start += kBlock) {
       design.load(points, first + start, x.data());
-      design.find_leaves(x.data(), &leaves[start]);
+      find_leaves(design.nodes, x.data(), &leaves[start]);
     }
   });
   for (Index i = 0; i < count; ++i) ++starts[leaves[i] + 1];
