@@ -26,8 +26,7 @@ def stack(count, p, seed=0, condition=30.0):
 def with_jax(function, *arrays):
     """The arrays are moved to JAX before the clock starts."""
     arrays = [jnp.asarray(array, jnp.float64) for array in arrays]
-    compiled = jax.jit(function)
-    return lambda: np.asarray(compiled(*arrays))
+    return lambda: np.asarray(function(*arrays))
 
 
 def with_numba(function, *arguments):
@@ -40,12 +39,14 @@ def with_numba(function, *arguments):
     return lambda: limited()(*arguments)
 
 
+@functools.partial(jax.jit, static_argnums=(1, 2))
 def jax_funm(P, kind, t):
     values, vectors = jnp.linalg.eigh(P, symmetrize_input=False)
     mapped = jnp.log(values) if kind == LOG else jnp.exp(values) if kind == EXP else values**t
     return (vectors * mapped[..., None, :]) @ vectors.mT
 
 
+@jax.jit
 def jax_distance(G, H):
     lower = jnp.linalg.cholesky(H)
     half = jax.scipy.linalg.solve_triangular(lower, G, lower=True)
@@ -54,11 +55,22 @@ def jax_distance(G, H):
 
 
 def jax_bregman(G, H, t):
+    """Two independent batched LAPACK calls in one JAX program can deadlock on two cores."""
     if t == -1:
-        ratio = jax.scipy.linalg.solve_triangular(*map(jnp.linalg.cholesky, (H, G)), lower=True)
-        logs = jnp.log(jnp.diagonal(ratio, axis1=-2, axis2=-1))
-        return (ratio**2).sum((-2, -1)) - 2 * logs.sum(-1) - G.shape[-1]
-    of_g, (of_h, vectors) = jnp.linalg.eigvalsh(G), jnp.linalg.eigh(H)
+        return jax_harmonic(G, H)
+    return jax_spectral(jnp.linalg.eigvalsh(G).block_until_ready(), G, H, t)
+
+
+@jax.jit
+def jax_harmonic(G, H):
+    ratio = jax.scipy.linalg.solve_triangular(*jnp.linalg.cholesky(jnp.stack([H, G])), lower=True)
+    logs = jnp.log(jnp.diagonal(ratio, axis1=-2, axis2=-1))
+    return (ratio**2).sum((-2, -1)) - 2 * logs.sum(-1) - G.shape[-1]
+
+
+@functools.partial(jax.jit, static_argnums=3)
+def jax_spectral(of_g, G, H, t):
+    of_h, vectors = jnp.linalg.eigh(H)
     along = (vectors * (G @ vectors)).sum(-2)
     if t == 0:
         return (of_g * jnp.log(of_g) - along * jnp.log(of_h) - of_g + of_h).sum(-1)
