@@ -8,6 +8,8 @@ import colour
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.linalg  # noqa: F401  (Loads SciPy's BLAS, so that its threads can be limited.)
+from threadpoolctl import threadpool_limits
 from vsl_ial.datasets import distance
 
 from spdkernel import color
@@ -21,6 +23,13 @@ def outside_table(name):
     if not (DIRECTORY / name).exists():
         pytest.skip(f"{name} is not here")
     return pd.read_csv(DIRECTORY / name)
+
+
+@pytest.fixture(scope="module")
+def one_blas_thread():
+    """BLAS threads wait by spinning, which makes fits many times slower on a busy machine."""
+    with threadpool_limits(1):
+        yield
 
 
 @dataclass(frozen=True)

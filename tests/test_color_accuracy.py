@@ -7,7 +7,9 @@ import pytest
 import spdkernel as sk
 from spdkernel import color
 
-from .color_data import load_combvd, outside_table
+from .color_data import load_combvd, one_blas_thread, outside_table  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("one_blas_thread")
 
 
 def test_the_baseline_lowers_the_left_out_loss_on_the_19():

@@ -13,9 +13,11 @@ import spdkernel as sk
 from spdkernel import color
 
 from . import color_reference
+from .color_data import one_blas_thread  # noqa: F401
 from .color_reference import forms, random_colors
 from .support import matrix_error
 
+pytestmark = pytest.mark.usefixtures("one_blas_thread")
 close = np.testing.assert_allclose
 COLOR = st.lists(st.floats(-150, 150), min_size=3, max_size=3)
 DEPARTURE = np.array([[0.5, 0.2, 0.0], [0.2, -0.3, 0.1], [0.0, 0.1, 0.1]])
