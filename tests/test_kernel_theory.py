@@ -96,6 +96,14 @@ def test_draws_have_the_samples_covariance_in_any_blocks(points_in_a_block, rng,
     assert len(np.unique(draws[:, 0])) == 20_000
 
 
+def test_draws_at_many_points_of_a_rough_process(rng):
+    X, Y = rng.standard_normal((200, 5)), rng.standard_normal((60, 5))
+    Y[-2:] = Y[0], np.full(5, 1e6)  # A repeat, and a point of no variance.
+    m = sk.KernelMean(X, kernels.Laplace(5))
+    expected = np.cov(m.kernel(Y, X))
+    assert_allclose(np.cov(m.sample_limit(Y, 20_000, 0).T), expected, atol=0.04 * expected.max())
+
+
 def test_a_constant_sample_has_no_spread():
     m = sk.KernelMean(np.ones(10))
     assert m.squared_error() == pytest.approx(0, abs=1e-16)

@@ -18,7 +18,7 @@ from .sample import Sample
 
 _POINTS = 2048  # In a block, and in the largest covariance matrix.
 _DRAWS = 2048
-_NUMBERS = 1 << 19  # In a block of D.
+_NUMBERS = 1 << 21  # In a block of D.
 
 
 def held(value: float) -> float:
@@ -32,21 +32,26 @@ def _spans(count: int, step: int) -> Iterator[slice]:
 
 
 def _factor(covariance: Floats) -> Floats:
-    """The few rows F with FᵀF = covariance, by Cholesky's method with pivoting.
+    """Rows F with FᵀF = covariance, within 1e-10 of each variance, however small that is.
 
-    It stops when less than 1e-12 of each variance is left, so small ones are as right as large.
+    Cholesky's method with pivoting finds few rows where the rank is low. Where it is not, LAPACK's
+    is faster.
     """
+    count = len(covariance)
     variances = np.maximum(covariance.diagonal(), 1e-290)
     left = covariance.diagonal() / variances
-    factor = np.empty_like(covariance)
-    for rank in range(len(covariance)):
+    factor = np.empty((16 + count // 4, count))
+    for rank in range(len(factor)):
         pivot = left.argmax()
-        if left[pivot] <= 1e-12:
+        if left[pivot] <= 1e-10:
             return factor[:rank]
+        if rank == 16 + count // 16 and left.mean() > 1e-2:  # Far from a low rank.
+            break
         row = covariance[pivot] - factor[:rank, pivot] @ factor[:rank]
         factor[rank] = row / math.sqrt(left[pivot] * variances[pivot])
         left -= factor[rank] ** 2 / variances
-    return factor
+    covariance[np.diag_indices(count)] += 1e-10 * variances
+    return np.linalg.cholesky(covariance).T
 
 
 @dataclass
