@@ -15,27 +15,14 @@ namespace detail {
 SPD_INLINE Mask<kBlock> polynomial_exponential(Block* __restrict matrix, double factor) {
   constexpr double kRadius = 3.0;  // Of the eigenvalues of A.
   // 1 + x q(x), where q is the Chebyshev interpolant of (eˣ - 1)/x on that range (error 2e-16).
-  static constexpr double kSeries[] = {1.0,
-                                       0.9999999999999999,
-                                       0.5,
-                                       0.16666666666666982,
-                                       0.04166666666666681,
-                                       0.008333333333321749,
-                                       0.0013888888888883661,
-                                       0.0001984126984291616,
-                                       2.4801587302330217e-05,
-                                       2.7557319105243016e-06,
-                                       2.7557319170396327e-07,
-                                       2.5052113301231956e-08,
-                                       2.0876759206764844e-09,
-                                       1.6058920074839268e-10,
-                                       1.147068972005738e-11,
-                                       7.64908881935555e-13,
-                                       4.780346834004476e-14,
-                                       2.7934237167339625e-15,
-                                       1.5537700638171e-16,
-                                       9.147961347972295e-18,
-                                       4.530017291470411e-19};
+  // clang-format off
+  static constexpr double kSeries[] = {
+      1.0, 0.9999999999999999, 0.5, 0.16666666666666982, 0.04166666666666681, 0.008333333333321749,
+      0.0013888888888883661, 0.0001984126984291616, 2.4801587302330217e-05, 2.7557319105243016e-06,
+      2.7557319170396327e-07, 2.5052113301231956e-08, 2.0876759206764844e-09,
+      1.6058920074839268e-10, 1.147068972005738e-11, 7.64908881935555e-13, 4.780346834004476e-14,
+      2.7934237167339625e-15, 1.5537700638171e-16, 9.147961347972295e-18, 4.530017291470411e-19};
+  // clang-format on
 
   // Three passes, each over as many registers as it can keep busy without spilling any.
   using One = Lanes<kRegister>;
@@ -57,8 +44,7 @@ SPD_INLINE Mask<kBlock> polynomial_exponential(Block* __restrict matrix, double 
 
   const Block size = exp2_above(mean * log2e, -kInfinity) * factor;
   for (int at = 0; at < kBlock; at += 2 * kRegister) {
-    const double* c = kSeries;
-    asm volatile("" : "+r"(c));  // As in exp2_fraction().
+    const double* c = opaque(kSeries);
     const Two a = Two::load(alpha.data() + at), b = Two::load(beta.data() + at);
     Two c0 = c[18], c1 = c[19], c2 = c[20];
 #pragma GCC unroll 18

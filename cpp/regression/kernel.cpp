@@ -6,25 +6,56 @@
 namespace spd {
 namespace {
 
-// ‖x - point‖² for N consecutive points, which share the loads of x.
-template <int N>
-SPD_INLINE void plain_squares(auto d, const Block* __restrict x, const double* __restrict point,
-                              Block* __restrict squares) {
-  for (int k = 0; k < d; ++k) {
-    for (int j = 0; j < N; ++j) {
-      const Block offset = x[k] - point[j * d + k];
-      squares[j] = k == 0 ? offset * offset : squares[j] + offset * offset;
+// Log-weights for d <= 3, on half a block at a time, so that x never leaves the registers.
+template <int D, bool Shaped>
+Block few_dimensions(const Block* x, double steepness, const double* points,
+                     const double* amplitudes, const double* whiteners, int count,
+                     Block* __restrict out) {
+  using Half = Lanes<kBlock / 2>;
+  Block greatest;
+  for (int at = 0; at < kBlock; at += kBlock / 2) {
+    Half own[D], top = -kInfinity;
+    for (int k = 0; k < D; ++k) own[k] = Half::load(x[k].data() + at);
+    const double* whitener = whiteners;
+    for (int j = 0; j < count; ++j) {
+      Half offset[D], square = 0.0;
+      for (int i = 0; i < D; ++i) {
+        Half term = offset[i] = own[i] - points[j * D + i];
+        if constexpr (Shaped) {
+          term = *whitener++ * offset[0];
+          for (int k = 1; k <= i; ++k) term += *whitener++ * offset[k];
+        }
+        square = i == 0 ? term * term : square + term * term;
+      }
+      const Half value = amplitudes[j] - steepness * square;
+      value.store(out[j].data() + at);
+      top = max(value, top);
     }
+    top.store(greatest.data() + at);
   }
+  return greatest;
 }
 
-SPD_INLINE Block shaped_square(auto d, const Block* __restrict x, const double* __restrict point,
-                               const double* __restrict whitener) {
+// ‖x - point‖² for N consecutive points, which share the loads of x.
+template <int N>
+SPD_INLINE void plain_squares(int d, const Block* x, const double* points, Block* out) {
+  Block squares[N];
+  for (int j = 0; j < N; ++j) squares[j] = 0.0;
+  for (int k = 0; k < d; ++k) {
+    for (int j = 0; j < N; ++j) {
+      const Block offset = x[k] - points[j * d + k];
+      squares[j] += offset * offset;
+    }
+  }
+  for (int j = 0; j < N; ++j) out[j] = squares[j];
+}
+
+SPD_INLINE Block shaped_square(int d, const Block* x, const double* point, const double* whitener) {
   Block square = 0.0;
   for (int i = 0; i < d; ++i) {
-    Block sum = *whitener++ * (x[0] - point[0]);
-    for (int k = 1; k <= i; ++k) sum += *whitener++ * (x[k] - point[k]);
-    square = i == 0 ? sum * sum : square + sum * sum;
+    Block sum = 0.0;
+    for (int k = 0; k <= i; ++k) sum += *whitener++ * (x[k] - point[k]);
+    square += sum * sum;
   }
   return square;
 }
@@ -131,31 +162,26 @@ double Kernel::steepness(double bandwidth) const {
 
 Block Kernel::log_weights(const Block* __restrict x, double steepness, Index begin, int count,
                           Block* __restrict out) const {
-  const double *point = design.point(begin), *amplitude = &amplitudes[begin];
+  const int d = design.d;
+  const double *points = design.point(begin), *amplitude = &amplitudes[begin];
+  const double* shapes = whiteners_ ? &whiteners_[begin * packed_size(d)] : nullptr;
+  if (d <= 3) {
+    static constexpr decltype(&few_dimensions<1, false>) kUnrolled[][2] = {
+        {few_dimensions<1, false>, few_dimensions<1, true>},
+        {few_dimensions<2, false>, few_dimensions<2, true>},
+        {few_dimensions<3, false>, few_dimensions<3, true>}};
+    return kUnrolled[d - 1][shapes != nullptr](x, steepness, points, amplitude, shapes, count, out);
+  }
+  int j = 0;
+  for (; shapes && j < count; ++j)
+    out[j] = shaped_square(d, x, points + j * d, shapes + j * packed_size(d));
+  for (; j + 2 <= count; j += 2) plain_squares<2>(d, x, points + j * d, out + j);
+  if (j < count) plain_squares<1>(d, x, points + j * d, out + j);
   Block greatest = -kInfinity;
-  with_dimension(design.d, [&](auto d) {
-    Block top = -kInfinity;
-    const auto put = [&](int j, const Block& square) {
-      const Block value = amplitude[j] - steepness * square;
-      out[j] = value;
-      top = max(value, top);
-    };
-    int j = 0;
-    if (whiteners_) {
-      const Index q = packed_size(d);
-      const double* whitener = &whiteners_[begin * q];
-      for (; j < count; ++j) put(j, shaped_square(d, x, point + j * d, whitener + j * q));
-    }
-    for (Block squares[2] = {0.0, 0.0}; d > kLargestUnrolled && j + 2 <= count; j += 2) {
-      plain_squares<2>(d, x, point + j * d, squares);
-      put(j, squares[0]), put(j + 1, squares[1]);
-    }
-    for (Block square = 0.0; j < count; ++j) {
-      plain_squares<1>(d, x, point + j * d, &square);
-      put(j, square);
-    }
-    greatest = top;
-  });
+  for (j = 0; j < count; ++j) {
+    out[j] = amplitude[j] - steepness * out[j];
+    greatest = max(out[j], greatest);
+  }
   return greatest;
 }
 

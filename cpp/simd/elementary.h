@@ -22,12 +22,19 @@ inline constexpr std::array<double, N> kInverseFactorials = [] {
   return result;
 }();
 
+// Hides constants from the compiler, which would otherwise load each again for every register.
+SPD_INLINE const double* opaque(const double* constants) {
+  asm volatile("" : "+r"(constants));
+  return constants;
+}
+
 // The sum of coefficients[k] x^(k - First) over k >= First.
 template <std::size_t First = 0, int W, std::size_t N>
 SPD_INLINE Lanes<W> horner(const Lanes<W>& x, const std::array<double, N>& coefficients) {
-  Lanes<W> sum = coefficients[N - 1];
+  const double* c = W > kRegister ? opaque(coefficients.data()) : coefficients.data();
+  Lanes<W> sum = c[N - 1];
 #pragma GCC unroll 32
-  for (std::size_t k = N - 1; k > First; --k) sum = sum * x + coefficients[k - 1];
+  for (std::size_t k = N - 1; k > First; --k) sum = sum * x + c[k - 1];
   return sum;
 }
 
@@ -64,31 +71,18 @@ namespace detail {
 inline constexpr double kLn2High = 0x1.62e42fep-1;  // Short, so that an integer times it is exact.
 inline constexpr double kLn2Low = 0x1.f473de6af278fp-30;
 
-// 2^r for |r| <= 1/2: 1 + r q(r), where q is the Chebyshev interpolant of degree 10 (error 2e-17).
-template <int W>
-SPD_INLINE Lanes<W> exp2_fraction(const Lanes<W>& r) {
-  static constexpr double kCoefficients[] = {1.0,
-                                             0.6931471805599453,
-                                             0.24022650695910097,
-                                             0.0555041086648216,
-                                             0.009618129107606888,
-                                             0.0013333558146416936,
-                                             0.0001540353044173605,
-                                             1.525273382983612e-05,
-                                             1.321544258792169e-06,
-                                             1.0178062445845774e-07,
-                                             7.072585949269223e-09,
-                                             4.4549605981865186e-10};
-  // Hidden from the compiler, which would otherwise load each one again for every register.
-  const double* c = kCoefficients;
-  asm volatile("" : "+r"(c));
-  // Two terms a step: one product more than Horner's rule, in a chain half as long.
-  const Lanes<W> square = r * r;
-  Lanes<W> sum = r * c[11] + c[10];
-#pragma GCC unroll 5
-  for (int k = 8; k >= 0; k -= 2) sum = sum * square + (r * c[k + 1] + c[k]);
-  return sum;
-}
+// 2^r for |r| <= 1/2 as 1 + r q(r), where q is a Chebyshev interpolant. The errors are 2e-17 and,
+// for weights, whose logarithms have already been rounded by more, 6e-16.
+// clang-format off
+inline constexpr std::array kExp2{
+    1.0, 0.6931471805599453, 0.24022650695910097, 0.0555041086648216, 0.009618129107606888,
+    0.0013333558146416936, 0.0001540353044173605, 1.525273382983612e-05, 1.321544258792169e-06,
+    1.0178062445845774e-07, 7.072585949269223e-09, 4.4549605981865186e-10};
+inline constexpr std::array kExp2ForWeights{
+    1.0, 0.6931471805599462, 0.24022650695910075, 0.05550410866465167, 0.009618129107618665,
+    0.0013333558200794592, 0.00015403530424776529, 1.5252672924850737e-05, 1.3215451633221434e-06,
+    1.0205905413765595e-07, 7.070977866508138e-09};
+// clang-format on
 
 // x 2^k for an integer k, in two steps so that it overflows and underflows as it should.
 template <int W>
@@ -123,7 +117,7 @@ SPD_INLINE Lanes<W> log_mantissa(const Lanes<W>& x, Lanes<W>& exponent) {
 template <int W>
 SPD_INLINE Lanes<W> exp2_above(const Lanes<W>& x, double floor) {
   const Lanes<W> shifted = x + kRounder;
-  const Lanes<W> fraction = detail::exp2_fraction(x - (shifted - kRounder));
+  const Lanes<W> fraction = horner(x - (shifted - kRounder), detail::kExp2ForWeights);
   return keep(x > floor, Lanes<W>::from_bits(fraction.bits() + (shifted.bits() << 52)));
 }
 
@@ -131,7 +125,7 @@ template <int W>
 SPD_INLINE Lanes<W> exp(const Lanes<W>& x) {
   const Lanes<W> bounded = min(800.0, max(-800.0, x)), k = round(bounded * log2e);
   const Lanes<W> rest = (bounded - k * detail::kLn2High) - k * detail::kLn2Low;
-  return detail::times_exp2(detail::exp2_fraction(rest * log2e), k);
+  return detail::times_exp2(horner(rest * log2e, detail::kExp2), k);
 }
 
 template <int W>
@@ -163,7 +157,7 @@ SPD_INLINE Lanes<W> pow(const Lanes<W>& x, double t) {
   const Lanes<W> high = Lanes<W>::from_bits(Lanes<W>(t).bits() & ~std::uint64_t{0xfff});
   const Lanes<W> exact = high * exponent, small = (t - high) * exponent + t * rest;
   const Lanes<W> k = round(min(4096.0, max(-4096.0, exact + small)));
-  return detail::times_exp2(detail::exp2_fraction(min(1.0, max(-1.0, (exact - k) + small))), k);
+  return detail::times_exp2(horner(min(1.0, max(-1.0, (exact - k) + small)), detail::kExp2), k);
 }
 
 }  // namespace spd
