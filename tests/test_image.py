@@ -52,6 +52,11 @@ def test_extreme_widths(rng):
     assert matrix_error(sk.smooth_image(P, 1e300)[1, 1], sk.mean(P.reshape(-1, 2, 2))) < 1e-14
 
 
+def test_a_sigma_of_zero_leaves_its_axis_alone(rng):
+    P = random_spd(rng, (3, 9), 2)
+    assert matrix_error(sk.smooth_image(P, [0, 2]), [sk.smooth_image(row, 2) for row in P]) < 1e-14
+
+
 def test_the_same_bits_on_any_threads(rng):
     P = random_spd(rng, (30, 31, 32), 2)
     assert np.array_equal(sk.smooth_image(P, 2, n_jobs=1), sk.smooth_image(P, 2, n_jobs=3))
@@ -64,7 +69,7 @@ def test_the_same_bits_on_any_threads(rng):
         ({"mask": np.arange(6).reshape(2, 3) > 0}, r"P\[1, 2\] is not positive definite"),
         ({"mask": np.full((2, 3), 0.5)}, r"mask\[0, 0\] is 0.5"),
         ({"mask": np.ones(3)}, r"mask must have the image's shape \(2, 3\)"),
-        ({"sigma": 0}, "sigma is 0"),
+        ({"sigma": -1}, "sigma is -1"),
         ({"spacing": [1, -1]}, r"spacing\[1\] is -1"),
         ({"spacing": [1, 1, 1]}, "spacing must be one number or 2"),
         ({"P": np.eye(3)}, "1 to 4 image axes"),

@@ -26,13 +26,34 @@ def test_a_linear_logarithm_is_reproduced_to_the_boundary(rng, kernel, d):
     assert matrix_error(searched.predict(Q), field(Q)) < 1e-9
 
 
-@pytest.mark.parametrize(("units", "shift"), [([1, 1e-8], 0), ([1e100, 1e100], 0), ([1, 1], 1e6)])
+@pytest.mark.parametrize(
+    ("units", "shift"),
+    [([1, 1e-8], 0), ([1e14, 1], 0), ([1, 1e-40], 0), ([1e100, 1e100], 0), ([1, 1], 1e6)],
+)
 def test_units(rng, units, shift):
     field, X, Q = linear_field(rng, 2, 3), rng.uniform(size=(50, 2)), rng.uniform(size=(9, 2))
     model = sk.SPDRegressor(bandwidth=0.1 * units[0] ** 2, degree=1).fit(
         X * units + shift, field(X)
     )
     assert matrix_error(model.predict(Q * units + shift), field(Q)) < 1e-8
+
+
+@pytest.mark.parametrize("kernel", ["isotropic", np.diag([1, 1e20])])
+def test_a_distant_sample_does_not_flatten_a_slope(rng, kernel):
+    field, X, Q = linear_field(rng, 2, 3), rng.uniform(size=(50, 2)), rng.uniform(size=(9, 2))
+    model = sk.SPDRegressor(kernel=kernel, bandwidth=0.1, degree=1)
+    model.fit(np.r_[X * [1, 1e-8], [[0, 1e6]]], field(np.r_[X, X[:1]]), np.arange(51) < 50)
+    assert matrix_error(model.predict(Q * [1, 1e-8]), field(Q)) < 1e-10
+
+
+def test_rounding_in_a_constant_predictor_makes_no_slope(rng):
+    x, P = rng.uniform(size=40), random_spd(rng, 40, 2)
+    model = sk.SPDRegressor(kernel="isotropic", bandwidth=0.1, degree=1)
+    expected = model.fit(x, P).predict(x)
+    assert (
+        matrix_error(model.fit(np.c_[x, x + 0.3 - x], P).predict(np.c_[x, 0 * x + 0.3]), expected)
+        < 1e-12
+    )
 
 
 def test_samples_on_a_line_keep_the_slope_along_it(rng):

@@ -110,6 +110,13 @@ def test_scales_far_apart_in_one_stack(rng, t):
         assert matrix_error(sk.mean(P, weights, t), power_mean(P, weights, t, 700)) < 1e-12
 
 
+@pytest.mark.parametrize("t", [0, 1, -1, 0.5, -0.5, 3])
+@pytest.mark.parametrize("scale", [5e307, 1e-307, 1e-308])
+def test_the_ends_of_float64(t, scale):
+    P = np.array([[[2, 1], [1, 2]], [[3, 0], [0, 2.5]]])
+    assert matrix_error(sk.mean(P * scale, phi=t) / scale, sk.mean(P, phi=t)) < 1e-14
+
+
 def test_a_long_stack_is_the_same_on_any_threads(rng):
     P = random_spd(rng, 100_000, 2)
     result = sk.mean(P, n_jobs=1)

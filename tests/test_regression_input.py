@@ -96,6 +96,46 @@ def test_an_array_kernel_absorbs_the_predictors_units():
     np.testing.assert_allclose(model.support(Q * units), plain.support(Q))
 
 
+@pytest.mark.parametrize("kernel", [*KERNELS, np.array([[2.0, 1, 0], [1, 3, 1], [0, 1, 1]])])
+@pytest.mark.parametrize(("far", "weight"), [(1e15, 0), (-1e15, 1), (1e160, 0), (1e160, 1)])
+def test_a_distant_sample_costs_the_others_no_digits(kernel, far, weight):
+    data = np.r_[X, [[far, 0, far]]], np.r_[P, P[:1]], [1] * 19 + [weight]
+    model = sk.SPDRegressor(kernel=kernel, bandwidth=300.0).fit(*data)
+    assert matrix_error(model.predict(Q), fitted(kernel=kernel).predict(Q)) < 1e-12
+    if not weight:
+        searched = sk.SPDRegressor(kernel=kernel).fit(*data).bandwidth_
+        assert searched == pytest.approx(fitted(kernel=kernel, bandwidth="auto").bandwidth_, 1e-5)
+
+
+def test_a_sample_too_distant_for_float64_is_refused():
+    with pytest.raises(ValueError, match=r"X\[19\] is over 1e180 times"):
+        sk.SPDRegressor().fit(np.r_[X, [[0, 1e200, 0]]], np.r_[P, P[:1]])
+
+
+def test_a_data_frames_columns_must_keep_their_order():
+    table = pd.DataFrame(X, columns=["L", "a", "b"])
+    model = sk.SPDRegressor().fit(table, P)
+    assert np.array_equal(model.predict(table), model.predict(X))
+    for call in (model.predict, model.weights, model.support, lambda Q: model.score(Q, P)):
+        with pytest.raises(ValueError, match="must have the fitted columns"):
+            call(table[["a", "b", "L"]])
+
+
+@pytest.mark.parametrize(
+    "groups",
+    [
+        ["a", "b", np.nan],
+        ["a", "b", None],
+        pd.Series(["a", "b", None]),
+        pd.array([1, 2, None]),
+        np.ma.array([1, 2, 3], mask=[0, 0, 1]),
+    ],
+)
+def test_a_blank_group_is_refused(groups):
+    with pytest.raises((ValueError, TypeError), match="groups"):
+        sk.SPDRegressor().fit(X[:3], P[:3], groups=groups)
+
+
 def test_a_bandwidth_past_float64_is_refused():
     with pytest.raises(ValueError, match="bandwidth is outside the range of float64"):
         sk.SPDRegressor(kernel="inverse").fit(X * 1e150, P * 1e150)

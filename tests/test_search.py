@@ -41,6 +41,23 @@ def test_the_race_on_many_samples_finds_the_minimum(rng, noise, degree):
     assert model.loo_loss() <= model.loo_loss(others).min()
 
 
+@pytest.mark.parametrize(("seed", "n"), [(1, 2100), (2, 2100), (3, 2100), (4, 9000)])
+def test_the_race_sees_a_small_region_with_much_of_the_loss(seed, n):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(0, 100, n)
+    y = 0.3 * rng.normal(size=n) + 0.3 * np.sin(x / 5)
+    y += 3 * np.sin(8 * x) * (np.abs(x - rng.uniform(10, 90)) < 0.8)
+    model = sk.SPDRegressor().fit(x, scalars(y))
+    assert model.loo_loss() <= model.loo_loss(np.geomspace(1e-4, 10, 20)).min() * (1 + 1e-6)
+
+
+def test_samples_of_no_weight_do_not_sway_the_race():
+    x, y = [0, 1, 2, 10, 11, 12, 30, 31], [5, 3, 2, 0, 3, 1, 2, 2]
+    idle = np.random.default_rng(2).uniform(0, 31, 2100)
+    model = sk.SPDRegressor().fit(np.r_[x, idle], scalars(np.r_[y, idle]), np.arange(2108) < 8)
+    assert np.sqrt(model.bandwidth_) == pytest.approx(5.75, abs=0.03)
+
+
 def test_the_limits_are_named():
     x = np.arange(12.0)
     steps = sk.SPDRegressor().fit(x // 2 * 3 + x % 2, scalars(x // 2 % 2))

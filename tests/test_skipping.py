@@ -36,6 +36,15 @@ def test_every_shape(rng, monkeypatch, kernel, d, phi):
     np.testing.assert_allclose(fast.support(Q), full.support(Q), 1e-12)
 
 
+@pytest.mark.parametrize(("d", "bandwidth"), [(1, 1e-6), (2, 1e-4), (3, 1e-3), (5, 1e-2)])
+def test_linear_fits_on_few_neighbours(rng, monkeypatch, d, bandwidth):
+    data, Q = (rng.normal(size=(1500, d)), random_spd(rng, 1500, 3)), rng.normal(size=(500, d))
+    options = {"kernel": "isotropic", "bandwidth": bandwidth, "degree": 1}
+    fast, full = with_and_without(monkeypatch, data, **options)
+    assert matrix_error(fast.predict(Q), full.predict(Q)) < 1e-12
+    assert matrix_error(fast.loo_predict(), full.loo_predict()) < 1e-12
+
+
 def test_a_huge_matrix_counts_despite_a_tiny_weight():
     x = np.arange(200.0)
     P = np.multiply.outer(np.where(x == 150, 1e80, 1.0), np.eye(2))

@@ -33,6 +33,10 @@ void register_functions(py::module_ module) {
                const Array array = view(name, values, item_axes);
                run(jobs, [&](Execution& execution) { array.require_finite(execution); });
              });
+  module.def("require_definite", [](const char* name, py::array p, py::handle jobs) {
+    const Array stack = view(name, p, 2);
+    run(jobs, [&](Execution& execution) { require_definite(stack, execution); });
+  });
   module.def("logarithms", [](const char* name, py::array p, py::array out, py::handle jobs) {
     map_stack(name, p, out, jobs, logarithms);
   });

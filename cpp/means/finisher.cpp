@@ -57,8 +57,8 @@ class FinisherOnLanes : public Finisher {
         break;
       case Form::kInverse:
         cholesky_->factor(matrix_);
-        cholesky_->scale *= 1 / scale;
         cholesky_->invert(matrix_);
+        matrix_ *= scale;
         break;
       case Form::kLogarithm:
         if (extrapolates_) confine();

@@ -1,7 +1,8 @@
 // The samples' positions, weights and groups, in the order of a k-d tree.
 //
-// Coordinates are divided by a power of two near their extent, so no square overflows, and are only
-// ever subtracted from one another, so an offset costs no digits.
+// Coordinates are divided by a power of two between their typical and their greatest distance from
+// the median, so that neither square leaves the range of float64. They are only ever subtracted
+// from one another, or from the median before a metric mixes them, so an offset costs no digits.
 #pragma once
 
 #include "linalg/matrices.h"
@@ -41,6 +42,8 @@ class Design {
   const Index n;
   const int d;
   double unit = 1;  // The length, in the caller's units or the metric's, of one of the design's.
+  // A typical distance from the median along each axis; zero if it is only rounding.
+  std::vector<double> spreads;
   std::vector<Node> nodes;
   std::vector<Index> order, rank;  // The caller's index of each sample, and the reverse.
   Buffer points;
@@ -48,7 +51,10 @@ class Design {
   std::vector<std::ranges::minmax_result<double>> group_ranges;  // Of each leaf.
 
  private:
-  void choose_coordinates(const Array* metric, Execution& execution);
+  struct Summary;
+  std::vector<Summary> summarise(std::span<const Index> probes, Execution& execution) const;
+  void choose_coordinates(const Array& given, const Array* metric,
+                          std::span<const Summary> summaries);
 
   std::vector<double> centre_, whitener_, boxes_;
   double shrink_ = 1;

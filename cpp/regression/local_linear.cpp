@@ -8,11 +8,12 @@ namespace spd {
 namespace {
 
 constexpr double kFade = 1e-9;  // Of a variance, relative to the mean squared distance from x.
+constexpr double kMostStretch = 1e50;  // Squares of stretched coordinates must stay finite.
 
 template <int W>
 class Solver {
  public:
-  explicit Solver(int d) : matrix_(d), cholesky_(d), spectrum_(d), offset_(d) {}
+  explicit Solver(int d) : matrix_(d), faded_(d), cholesky_(d), spectrum_(d), offset_(d) {}
 
   void solve(const Block* covariance, const Block* offset, Block* slope) {
     const int d = matrix_.p();
@@ -27,25 +28,28 @@ class Solver {
       const Lanes<W> shrink = 1.0 / size;
       matrix_ *= shrink;
       cholesky_.factor(matrix_);
-      if (all(cholesky_.smallest_bound() > 1e4 * kFade)) {  // The fade is below rounding.
-        cholesky_.invert(matrix_);
-      } else {
+      // Lane by lane, so that a result does not depend on the queries beside it.
+      const Mask<W> plain =
+          cholesky_.smallest_bound() > 1e4 * kFade;  // The fade is below rounding.
+      if (!all(plain)) {
         spectrum_.decompose(matrix_);
-        spectrum_.compose(matrix_, [](const Lanes<W>& variance) {
+        spectrum_.compose(faded_, [](const Lanes<W>& variance) {
           const Lanes<W> kept = keep(variance > 1e-5 * kFade, variance), square = kept * kept;
           return kept * square / (square * square + kFade * kFade * kFade * kFade);
         });
       }
+      if (any(plain)) cholesky_.invert(matrix_);
       for (int i = 0; i < d; ++i) {
         Lanes<W> sum = 0.0;
-        for (int k = 0; k < d; ++k) sum += matrix_(i, k) * (offset_[k] * shrink);
+        for (int k = 0; k < d; ++k)
+          sum += select(plain, matrix_(i, k), faded_(i, k)) * (offset_[k] * shrink);
         sum.store(slope[i].data() + first);
       }
     }
   }
 
  private:
-  Matrices<W> matrix_;
+  Matrices<W> matrix_, faded_;
   Cholesky<W> cholesky_;
   Spectrum<W> spectrum_;
   std::vector<Lanes<W>> offset_;
@@ -90,9 +94,9 @@ LocalLinear::LocalLinear(const Design& design)
       moments_(design.d + packed_size(design.d)),
       offset_(design.d),
       slope_(design.d) {
-  for (int k = 0; k < design.d; ++k) {
-    const double extent = design.high(0)[k] - design.low(0)[k];
-    stretch_.push_back(extent > 1e-13 ? std::max(1.0, 0.03 / extent) : 1.0);
+  const double widest = std::ranges::max(design.spreads);
+  for (double spread : design.spreads) {
+    stretch_.push_back(spread > 0 ? std::clamp(0.03 * widest / spread, 1.0, kMostStretch) : 1.0);
   }
   with_width(design.d, kBlock, [&]<int W>() {
     solve_ = std::bind_front(&Solver<W>::solve, std::make_shared<Solver<W>>(design.d));
@@ -101,6 +105,8 @@ LocalLinear::LocalLinear(const Design& design)
 
 void LocalLinear::fit(Neighbourhood& neighbourhood) {
   const int d = design_.d;
+  // A slope can magnify the rounding of a sum, which must then not depend on the walk's order.
+  neighbourhood.sort_leaves();
   std::ranges::fill(centre_, 0.0);
   const Block norm = 1.0 / neighbourhood.for_each_leaf([&](Index begin, int count, const Block* w) {
     accumulate(w, design_.point(begin), d, count, centre_.data());

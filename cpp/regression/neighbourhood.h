@@ -26,6 +26,8 @@ class Neighbourhood {
   // Precondition: each lane has a sample of positive weight that it does not leave out.
   void locate();
 
+  void sort_leaves() { std::ranges::sort(leaves_, {}, &Leaf::begin); }
+
   // Calls visit(first sample, count, weights) for each leaf that matters, and returns Σ weights.
   template <class Visit>
   Block for_each_leaf(Visit&& visit) {

@@ -96,7 +96,7 @@ Queries grid_queries(const Design& design, double steepness,
     }
     if (!all(design.convert(probe.x.data()))) {
       throw std::invalid_argument(
-          "the axes reach over 1e308 times the samples' extent; rescale them");
+          "the axes reach over 1e308 times the samples' spread; rescale them");
     }
     probe.steepness = steepness;
   };

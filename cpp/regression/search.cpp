@@ -1,9 +1,9 @@
 #include "regression/search.h"
 
-#include <numeric>
 #include <stdexcept>
 
 #include "regression/brent.h"
+#include "regression/race.h"
 #include "runtime/stage.h"
 
 namespace spd {
@@ -11,21 +11,7 @@ namespace {
 
 constexpr Index kFewSamples = 256;       // Up to here the scan is twice as fine.
 constexpr Index kManySamples = 2048;     // Above this the scan is a race.
-constexpr Index kFirstRound = 512;       // Samples, at least, in its first round.
 constexpr double kSearchPrecision = 24;  // Bits of a prediction, with many samples.
-
-double sum(const std::vector<double>& terms) {
-  return std::accumulate(terms.begin(), terms.end(), 0.0);
-}
-
-// Whether `losses` exceed `best`, block by block, by three standard errors.
-bool is_beaten(const std::vector<double>& losses, const std::vector<double>& best) {
-  const double count = losses.size(), mean = (sum(losses) - sum(best)) / count;
-  double squares = 0;
-  for (std::size_t k = 0; k < losses.size(); ++k)
-    squares += std::pow(losses[k] - best[k] - mean, 2);
-  return mean > 3 * std::sqrt(squares) / count;
-}
 
 // The least positive squared distance between samples that are close in the tree, or infinity.
 double closest_squared(const Kernel& kernel, Execution& execution) {
@@ -57,24 +43,22 @@ class Curve {
 
   // Finds the local minima of the scan.
   std::vector<Index> scan() {
-    std::vector<Index> alive(at_.size());
-    std::iota(alive.begin(), alive.end(), 0);
-    std::vector<double> estimates;
-    Index stride = 1;
-    while (is_large_ && smoother_.design.n >= 4 * stride * kFirstRound) stride *= 4;
-    for (std::size_t most = 12;; stride /= 4, most = std::max<std::size_t>(3, most / 2)) {
-      const Stage round(execution_, 0.0, 0.3);
-      estimates = run_round(alive, stride, most);
-      if (stride <= 4) break;
+    std::vector<Index> starts;
+    {
+      const Stage racing(execution_, 0.0, 0.4);
+      const Scan curve{std::ssize(at_), [&](std::span<const Index> points, auto blocks) {
+                         std::vector<double> us;
+                         for (Index k : points) us.push_back(at_[k]);
+                         const auto rows = measure(us, blocks);
+                         for (Index i = 0; blocks.empty() && i < std::ssize(us); ++i)
+                           losses_[points[i]] = sum(rows[i]);
+                         return rows;
+                       }};
+      starts = is_large_ ? race(curve, smoother_.design.weights) : every_valley(curve);
     }
-    if (stride == 1) losses_ = estimates;
-
-    const Stage descent(execution_, 0.3, 1.0);
+    const Stage descent(execution_, 0.4, 1.0);
     std::vector<Index> minima;
-    for (Index k : alive) {
-      if ((k > 0 && estimates[k - 1] < estimates[k]) ||
-          (k < last() && estimates[k + 1] <= estimates[k]))
-        continue;
+    for (Index k : starts) {
       while (k > 0 && loss(k - 1) < loss(k)) --k;
       while (k < last() && loss(k + 1) <= loss(k)) ++k;
       if (std::ranges::find(minima, k) == minima.end()) minima.push_back(k);
@@ -134,44 +118,25 @@ class Curve {
           std::min(std::log2(kernel.stiffest) + std::log2(kernel.design.squared_diameter()), 960.0);
       // The loss nears its limits geometrically, so the tails need few points.
       for (double octaves : {16, 8, 4, 2}) at_.push_back(nearest_ - octaves);
-      const double step = kernel.design.n > kFewSamples ? 1 : 0.5;
+      // The loss of a linear fit has narrow dips where its slopes set in.
+      const double step = kernel.design.n > kFewSamples ? 1 : smoother_.degree ? 0.25 : 0.5;
       for (double u = nearest_; at_.back() < widest + 2; u += step) at_.push_back(u);
       for (double octaves : {2, 4, 8, 26}) at_.push_back(at_.back() + octaves);
     }
     losses_.assign(at_.size(), kInfinity);
   }
 
-  std::vector<std::vector<double>> measure(const std::vector<double>& us, Index stride) const {
+  std::vector<std::vector<double>> measure(const std::vector<double>& us,
+                                           std::span<const Index> blocks) const {
     std::vector<double> steepnesses;
     for (double u : us) steepnesses.push_back(std::exp2(-u));
     const double precision = is_large_ ? kSearchPrecision : Smoother::kFullPrecision;
-    return smoother_.block_losses(steepnesses, stride, precision, heaviest_, execution_);
+    return smoother_.block_losses(steepnesses, blocks, precision, heaviest_, execution_);
   }
 
   double loss_at(double u) const {
     const Stage unknown(execution_, 0.0, 0.0);
-    return sum(measure({u}, 1)[0]);
-  }
-
-  // Returns the losses on a subset, infinite where not measured, and keeps `most` points alive.
-  std::vector<double> run_round(std::vector<Index>& alive, Index stride, std::size_t most) const {
-    std::vector<double> us, totals(at_.size(), kInfinity);
-    for (Index k : alive) us.push_back(at_[k]);
-    std::vector<std::vector<double>> rows(at_.size());
-    for (Index i = 0; auto& row : measure(us, stride)) {
-      totals[alive[i]] = sum(row);
-      rows[alive[i++]] = std::move(row);
-    }
-    if (stride == 1) return totals;
-    std::ranges::sort(alive, {}, [&](Index k) { return std::pair(totals[k], -k); });
-    const std::vector<double>& best = rows[alive[0]];
-    std::erase_if(alive, [&](Index k) { return is_beaten(rows[k], best); });
-    // A second valley stays in the race before the slopes of the first.
-    std::ranges::stable_partition(alive, [&](Index k) {
-      return (k == 0 || totals[k - 1] >= totals[k]) && (k == last() || totals[k + 1] > totals[k]);
-    });
-    alive.resize(std::min(alive.size(), most));
-    return totals;
+    return sum(measure({u}, {})[0]);
   }
 
   const Smoother& smoother_;
@@ -190,7 +155,7 @@ Choice compare_at(std::span<const Smoother* const> smoothers, double bandwidth,
     const Stage part(execution, std::ssize(losses), std::ssize(losses) + 1, count);
     const double steepness = smoother->kernel.steepness(bandwidth);
     const double heaviest = std::ranges::max(smoother->design.weights);
-    losses.push_back(sum(smoother->block_losses({&steepness, 1}, 1, Smoother::kFullPrecision,
+    losses.push_back(sum(smoother->block_losses({&steepness, 1}, {}, Smoother::kFullPrecision,
                                                 heaviest, execution)[0]));
   }
   return {std::ranges::min_element(losses) - losses.begin(), bandwidth, Limit::kNone};

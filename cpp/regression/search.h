@@ -2,8 +2,7 @@
 //
 // The loss can have several minima, so log h is scanned over a range taken from the data, from
 // "the nearest sample" to "one constant matrix", and each promising minimum is refined. With many
-// samples the scan is a race on growing subsets, which drops hopeless bandwidths while they are
-// still cheap.
+// samples the scan is a race.
 #pragma once
 
 #include <optional>

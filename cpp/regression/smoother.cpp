@@ -16,7 +16,7 @@ constexpr double kEveryWeight = 1000;      // The cutoff when the weights are th
 
 double Smoother::cutoff(double precision) const {
   return precision + std::log2(design.n) + transform_.leverage_bits() +
-         degree_ * LocalLinear::kLeverageBits;
+         degree * LocalLinear::kLeverageBits;
 }
 
 Index Smoother::grain(double extra_nanoseconds) const {
@@ -29,7 +29,7 @@ void Smoother::smooth(const Queries& queries, double cutoff, double* out,
                       Execution& execution) const {
   const double finishing = 0.2 * spectral_nanoseconds(transform_.p);
   parallel_for(execution, queries.count, grain(finishing), [&](Index begin, Index end) {
-    Predictor(kernel, transform_, degree_, cutoff, skips_, queries.count)
+    Predictor(kernel, transform_, degree, cutoff, skips_, queries.count)
         .answer(queries, begin, end, out);
   });
 }
@@ -47,7 +47,7 @@ void Smoother::predict_grid(const std::vector<std::span<const double>>& axes, do
   const double steepness = kernel.steepness(bandwidth), bits = cutoff(kFullPrecision);
   const Queries queries = grid_queries(design, steepness, axes);
   const Sweep sweep(kernel, steepness, bits, axes);
-  if (degree_ == 1 || transform_.values || !sweep.applies()) {
+  if (degree == 1 || transform_.values || !sweep.applies()) {
     smooth(queries, bits, out, execution);
   } else {
     const Index runs = ceil_div(4 * grain(0.2 * spectral_nanoseconds(transform_.p)), Sweep::kRun);
@@ -74,7 +74,7 @@ void Smoother::weights(const Array& points, double bandwidth, double* out,
   const Index n = design.n;
   const auto answer = [&](const Queries& queries) {
     parallel_for(execution, queries.count, grain(n), [&](Index begin, Index end) {
-      Weigher weigher(kernel, degree_, kEveryWeight, skips_);
+      Weigher weigher(kernel, degree, kEveryWeight, skips_);
       Buffer held(n * kBlock);
       Block* columns = reinterpret_cast<Block*>(held.data());
       for (Index start = begin; start < end; start += kBlock) {
@@ -126,11 +126,11 @@ void Smoother::support(const Array& points, double bandwidth, double* sizes, dou
 }
 
 std::vector<std::vector<double>> Smoother::block_losses(std::span<const double> steepnesses,
-                                                        Index stride, double precision,
-                                                        double heaviest,
+                                                        std::span<const Index> chosen,
+                                                        double precision, double heaviest,
                                                         Execution& execution) const {
-  const Index blocks = ceil_div(ceil_div(design.n, kBlock) - stride / 2, stride);
-  const auto first_sample = [&](Index block) { return (block * stride + stride / 2) * kBlock; };
+  const Index blocks = chosen.empty() ? ceil_div(design.n, kBlock) : std::ssize(chosen);
+  const auto first_sample = [&](Index k) { return (chosen.empty() ? k : chosen[k]) * kBlock; };
   std::vector<std::vector<double>> result(steepnesses.size(), std::vector<double>(blocks));
 
   // One item for each steepness and block, so that small problems fill the threads too.
@@ -180,7 +180,7 @@ void Smoother::losses(std::span<const double> bandwidths, double* out, Execution
       steepnesses.push_back(kernel.steepness(h));
     }
     const Stage part(execution, first, first + std::ssize(steepnesses), count);
-    for (const auto& row : block_losses(steepnesses, 1, kFullPrecision, 1, execution)) {
+    for (const auto& row : block_losses(steepnesses, {}, kFullPrecision, 1, execution)) {
       *out++ = std::accumulate(row.begin(), row.end(), 0.0);
     }
   }

@@ -18,9 +18,9 @@ class Smoother {
   Smoother(const Kernel& kernel, const Transform& transform, Array matrices, int degree, bool skips)
       : kernel(kernel),
         design(kernel.design),
+        degree(degree),
         transform_(transform),
         matrices_(std::move(matrices)),
-        degree_(degree),
         skips_(skips) {}
 
   void predict(const Array& points, double bandwidth, double* out, Execution& execution) const;
@@ -35,15 +35,16 @@ class Smoother {
   void support(const Array& points, double bandwidth, double* sizes, double* distances,
                Execution& execution) const;
 
-  // Σ wᵢ D_R(left-out prediction, Pᵢ) over every `stride`-th block of samples: one sum for each
-  // block, in one row for each steepness. The wᵢ are divided by `heaviest`.
-  std::vector<std::vector<double>> block_losses(std::span<const double> steepnesses, Index stride,
-                                                double precision, double heaviest,
-                                                Execution& execution) const;
+  // Σ wᵢ D_R(left-out prediction, Pᵢ) over each of these blocks of samples, or over every block if
+  // none is named, in one row for each steepness. The wᵢ are divided by `heaviest`.
+  std::vector<std::vector<double>> block_losses(std::span<const double> steepnesses,
+                                                std::span<const Index> chosen, double precision,
+                                                double heaviest, Execution& execution) const;
   void losses(std::span<const double> bandwidths, double* out, Execution& execution) const;
 
   const Kernel& kernel;
   const Design& design;
+  const int degree;
 
  private:
   double cutoff(double precision) const;
@@ -52,7 +53,6 @@ class Smoother {
 
   const Transform& transform_;
   const Array matrices_;
-  const int degree_;
   const bool skips_;
 };
 

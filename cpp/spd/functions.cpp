@@ -41,6 +41,15 @@ void map_spectra(const Array& definite, double* out, Execution& execution, Funct
 
 }  // namespace
 
+void require_definite(const Array& matrices, Execution& execution) {
+  const int p = matrices.columns();
+  for_each_range(execution, matrices.count(), p, [&]<int W>(Index begin, Index end) {
+    Reader<W> reader(matrices);
+    Cholesky<W> cholesky(p);
+    for (Index start = begin; start < end; start += W) reader.definite(start, cholesky);
+  });
+}
+
 void logarithms(const Array& definite, double* out, Execution& execution) {
   map_spectra(definite, out, execution, [](auto& spectrum, Index) {
     for (auto& value : spectrum.values) value = log(value);

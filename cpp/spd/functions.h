@@ -13,6 +13,8 @@ namespace spd {
 // A caller's function, applied in place to many numbers at once, on the calling thread.
 using ScalarFunction = std::function<void(std::span<double>)>;
 
+void require_definite(const Array& matrices, Execution& execution);
+
 void logarithms(const Array& definite, double* out, Execution& execution);
 void exponentials(const Array& symmetric, double* out, Execution& execution);
 void powers(const Array& definite, double power, double* out, Execution& execution);

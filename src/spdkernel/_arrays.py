@@ -24,12 +24,16 @@ def first(name: str, where: NDArray[np.bool_]) -> tuple[str, tuple[int, ...]]:
     return (f"{name}{list(index)}" if index else name), index
 
 
+def require_unmasked(name: str, value: ArrayLike) -> None:
+    if isinstance(value, np.ndarray) and np.any(mask := getattr(value, "mask", False)):
+        raise ValueError(f"{first(name, np.asarray(mask))[0]} is masked; fill it or leave it out")
+
+
 def as_reals(name: str, value: ArrayLike) -> Reals:
     """The argument as real numbers, copied only if the core cannot read it as it is."""
     if type(value) is np.ndarray and value.dtype in _VIEWABLE:
         return value
-    if isinstance(value, np.ndarray) and np.any(mask := getattr(value, "mask", False)):
-        raise ValueError(f"{first(name, np.asarray(mask))[0]} is masked; fill it or leave it out")
+    require_unmasked(name, value)
     try:
         array = np.asarray(value)
     except ValueError as error:
@@ -85,11 +89,11 @@ def as_weights(name: str, value: ArrayLike, count: int) -> Floats:
     return weights
 
 
-def as_positive(name: str, value: ArrayLike) -> Floats:
+def as_positive(name: str, value: ArrayLike, *, or_zero: bool = False) -> Floats:
     array = as_finite(name, value)
-    if (array <= 0).any():
-        label, index = first(name, array <= 0)
-        raise ValueError(f"{label} is {array[index]:g}; it must be positive")
+    if (wrong := array < 0 if or_zero else array <= 0).any():
+        label, index = first(name, wrong)
+        raise ValueError(f"{label} is {array[index]:g}; it must be positive" + " or zero" * or_zero)
     return array
 
 

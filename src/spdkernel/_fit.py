@@ -29,6 +29,7 @@ class Samples:
     groups: Floats | None
     baseline: Baseline | None
     is_flat: bool  # Whether X was given as 1-D.
+    columns: tuple[str, ...] | None  # The names of the predictors, if X was a data frame.
 
     def require_others(self, purpose: str) -> None:
         """Leaving out needs something to be left."""

@@ -10,8 +10,8 @@ from ._jobs import Jobs
 from ._regressor import SPDRegressor
 
 
-def _per_axis(name: str, value: ArrayLike, axes: int) -> Floats:
-    array = as_positive(name, value)
+def _per_axis(name: str, value: ArrayLike, axes: int, *, or_zero: bool = False) -> Floats:
+    array = as_positive(name, value, or_zero=or_zero)
     if array.shape not in ((), (axes,)):
         raise ValueError(f"{name} must be one number or {axes}, one per axis; got {array.shape}")
     return np.broadcast_to(array, axes)
@@ -39,15 +39,15 @@ def smooth_image(
     """Replaces each matrix of a 1-D to 4-D image, (..., p, p), by a Gaussian-weighted mean.
 
     `sigma` is a standard deviation in the units of `spacing`, the distance between voxels (1 by
-    default); each is one number or one per axis. Voxels where `mask` is false are neither checked
-    nor used, and come back unchanged. Elsewhere the result is that of an isotropic `SPDRegressor`
-    with `bandwidth=sigma**2`.
+    default); each is one number or one per axis, and a `sigma` of zero leaves that axis alone.
+    Voxels where `mask` is false are neither checked nor used, and come back unchanged. Elsewhere
+    the result is that of an isotropic `SPDRegressor` with `bandwidth=sigma**2`.
     """
     P = as_matrices("P", P)
     shape, jobs, generator = P.shape[:-2], Jobs(n_jobs), for_core(phi)
     if not 1 <= len(shape) <= 4:
         raise ValueError(f"P must have 1 to 4 image axes before (p, p); got shape {P.shape}")
-    sigmas = _per_axis("sigma", sigma, len(shape))
+    sigmas = _per_axis("sigma", sigma, len(shape), or_zero=True)
     with np.errstate(over="ignore", under="ignore"):
         sigmas = sigmas / _per_axis("spacing", 1.0 if spacing is None else spacing, len(shape))
     sigmas = sigmas.clip(1e-20, 1e20)  # Past these, no neighbour counts, or all count alike.

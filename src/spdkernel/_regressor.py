@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _lazy
+from . import _core, _lazy
 from ._arrays import (
     Floats,
     Reals,
@@ -23,10 +23,9 @@ from ._baseline import Baseline
 from ._divergences import riemann_distance
 from ._estimator import Estimator, NotFittedError
 from ._fit import Fit, KernelShape
-from ._functions import powm
 from ._generator import Phi
 from ._jobs import Jobs
-from ._training import as_samples, is_auto, kernels_to_try, means_to_try
+from ._training import as_samples, column_names, is_auto, kernels_to_try, means_to_try
 
 FORMAT = 1  # Of a pickled model.
 
@@ -140,8 +139,10 @@ class SPDRegressor(Estimator):
         """
         fit = self._fitted()
         if _lazy.is_lazy(Q):
-            return self._defer(fit, _lazy.predict, _with_predictor_axis(fit, "Q", Q), out)
-        Q = _with_predictor_axis(fit, "Q", as_reals("Q", Q))
+            return self._defer(
+                fit, _lazy.predict, _as_points(fit, "Q", Q, lambda _, lazy: lazy), out
+            )
+        Q = _as_points(fit, "Q", Q, as_reals)
         out = as_output(out, Q.shape[:-1] + fit.samples.P.shape[1:], Q)
         self._run("predict", fit.predict, Q, out)
         return out
@@ -170,7 +171,7 @@ class SPDRegressor(Estimator):
     def weights(self, Q: ArrayLike) -> Floats:
         """The weights (..., n) of the samples at points Q. Some are negative if `degree=1`."""
         fit = self._fitted()
-        Q = _with_predictor_axis(fit, "Q", as_reals("Q", Q))
+        Q = _as_points(fit, "Q", Q, as_reals)
         out = allocate((*Q.shape[:-1], len(fit.samples.X)))
         self._run("weights", fit.smoother.weights, Q, fit.bandwidth, out)
         return out
@@ -182,7 +183,7 @@ class SPDRegressor(Estimator):
         do not count.
         """
         fit = self._fitted()
-        Q = _with_predictor_axis(fit, "Q", as_reals("Q", Q))
+        Q = _as_points(fit, "Q", Q, as_reals)
         sizes, distances = allocate(Q.shape[:-1]), allocate(Q.shape[:-1])
         self._run("support", fit.smoother.support, Q, fit.bandwidth, sizes, distances)
         return Support(sizes[()], distances[()])
@@ -209,7 +210,7 @@ class SPDRegressor(Estimator):
 
     def score(self, X: ArrayLike, P: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Minus the mean of D_R between the predictions at X and P: higher is better."""
-        predicted = self.predict(_with_predictor_axis(self._fitted(), "X", as_finite("X", X)))
+        predicted = self.predict(_as_points(self._fitted(), "X", X, as_finite))
         P = as_matrices("P", P)
         if P.shape != predicted.shape or not P.size:
             raise ValueError(
@@ -218,7 +219,7 @@ class SPDRegressor(Estimator):
         try:
             losses = np.ravel(riemann_distance(predicted, P, squared=True, n_jobs=self.n_jobs))
         except ValueError:
-            powm(P, -1)  # Raises the same error under this argument's name.
+            _core.functions.require_definite("P", P, Jobs(self.n_jobs))  # Names the argument.
             raise
         if sample_weight is None:
             return -float(losses.mean())
@@ -257,11 +258,15 @@ class SPDRegressor(Estimator):
         vars(self).update(state, _fit=stored and Fit.from_state(stored, Jobs(state["n_jobs"])))
 
 
-def _with_predictor_axis(fit: Fit, name: str, Q: Any) -> Reals:
+def _as_points(fit: Fit, name: str, given: Any, convert: Callable[[str, Any], Reals]) -> Reals:
     """Points as (..., d). With one predictor, a number or a flat list stands for points too."""
-    d, points = fit.samples.X.shape[1], Q
+    known = fit.samples.columns
+    if known and (found := column_names(given)) not in (None, known):
+        raise ValueError(f"{name} must have the fitted columns {known}, in order; got {found}")
+    d = fit.samples.X.shape[1]
+    points = Q = convert(name, given)
     if d == 1 and Q.ndim <= 1 and (fit.samples.is_flat or Q.shape != (1,)):
         points = Q[..., None]
     if points.shape[-1:] != (d,):
         raise ValueError(f"{name} must have shape (..., {d}), like the fitted X; got {Q.shape}")
-    return points  # type: ignore[no-any-return]
+    return points

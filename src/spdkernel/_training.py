@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Floats, as_finite, as_stack, as_weights, first
+from ._arrays import Floats, as_finite, as_stack, as_weights, first, require_unmasked
 from ._baseline import Baseline, pieces, rebase
 from ._fit import KernelShape, Samples
 from ._generator import Phi, resolve
@@ -42,17 +42,26 @@ def kernels_to_try(kernel: str | ArrayLike, d: int, p: int) -> list[KernelShape]
                 f'p = {p}. Use "isotropic" or a ({d}, {d}) array'
             )
         return [kernel]
-    if isinstance(kernel, str) or np.shape(kernel) != (d, d):
+    metric = None if isinstance(kernel, str) else as_finite("kernel", kernel).copy()
+    if metric is None or metric.shape != (d, d):
         raise ValueError(
             f'kernel must be "auto", one of {list(SHAPES)} or a ({d}, {d}) array; got {kernel!r}'
         )
-    metric = as_finite("kernel", kernel).copy()
     metric.flags.writeable = False
     return [metric]
 
 
+def column_names(table: Any) -> tuple[str, ...] | None:
+    """Those of a data frame, if they are text."""
+    names = tuple(getattr(table, "columns", ()))
+    return names if names and all(isinstance(name, str) for name in names) else None
+
+
 def _group_numbers(groups: ArrayLike, count: int) -> Floats:
+    require_unmasked("groups", groups)
     labels = np.asarray(groups)
+    if labels.dtype.kind in "SU" and not isinstance(groups, np.ndarray):
+        labels = np.asarray(groups, object)  # NumPy would turn a NaN among strings into "nan".
     if labels.shape != (count,):
         raise ValueError(f"groups must have shape ({count},), one per sample; got {labels.shape}")
     try:
@@ -84,9 +93,10 @@ def as_samples(
     if baseline is not None:
         if not callable(baseline):
             raise TypeError(f"baseline must be a function of points (m, d); got {baseline!r}")
-        residuals = np.empty_like(matrices)
-        _core.functions.powers("P", matrices, -1.0, residuals, jobs)  # Names a bad P by its index.
-        residuals[...] = matrices
+        _core.functions.require_definite("P", matrices, jobs)
+        residuals = matrices.copy()
         for piece, part in pieces(matrices.shape, jobs):
             rebase(baseline, "X", piece, points[piece], residuals[piece], True, part)
-    return Samples(points, matrices, residuals, weights, numbers, baseline, is_flat)
+    return Samples(
+        points, matrices, residuals, weights, numbers, baseline, is_flat, column_names(X)
+    )

@@ -1,0 +1,99 @@
+#include "regression/race.h"
+
+namespace spd {
+namespace {
+
+constexpr Index kPilotBlocks = 16;
+constexpr Index kFirstBlocks = 32;  // At least, in the first round.
+
+std::vector<Index> all_points(const Scan& scan) {
+  std::vector<Index> points(scan.size);
+  std::iota(points.begin(), points.end(), 0);
+  return points;
+}
+
+bool is_valley(const std::vector<double>& totals, Index k) {
+  return (k == 0 || totals[k - 1] >= totals[k]) &&
+         (k + 1 == std::ssize(totals) || totals[k + 1] > totals[k]);
+}
+
+// Whether `losses` exceed `best`, block by block, by three standard errors.
+bool is_beaten(const std::vector<double>& losses, const std::vector<double>& best) {
+  const double count = losses.size(), mean = (sum(losses) - sum(best)) / count;
+  double squares = 0;
+  for (std::size_t k = 0; k < losses.size(); ++k)
+    squares += std::pow(losses[k] - best[k] - mean, 2);
+  return mean > 3 * std::sqrt(squares) / count;
+}
+
+// Measures `alive` on about `count` blocks, drawn by their shares, and keeps the `most` best of
+// them, best first. Returns estimates of the whole loss, infinite where not measured.
+std::vector<double> run_round(const Scan& scan, const std::vector<double>& shares, Index count,
+                              std::size_t most, std::vector<Index>& alive) {
+  // Systematic sampling in the tree's order, which spreads the blocks over space.
+  std::vector<Index> blocks;
+  std::vector<double> chances;
+  const double rate = count / sum(shares);
+  double due = 0.5;
+  for (Index block = 0; block < std::ssize(shares); ++block) {
+    const double chance = std::min(1.0, rate * shares[block]);
+    if ((due += chance) < 1) continue;
+    due -= 1;
+    blocks.push_back(block);
+    chances.push_back(chance);
+  }
+
+  std::vector<double> totals(scan.size, kInfinity);
+  std::vector<std::vector<double>> rows(scan.size);
+  for (Index i = 0; auto& row : scan.measure(alive, blocks)) {
+    for (std::size_t k = 0; k < row.size(); ++k) row[k] /= chances[k];
+    totals[alive[i]] = sum(row);
+    rows[alive[i++]] = std::move(row);
+  }
+  std::ranges::sort(alive, {}, [&](Index k) { return std::pair(totals[k], -k); });
+  const std::vector<double>& best = rows[alive[0]];
+  std::erase_if(alive, [&](Index k) { return is_beaten(rows[k], best); });
+  // A second valley stays in the race before the slopes of the first.
+  std::ranges::stable_partition(alive, [&](Index k) { return is_valley(totals, k); });
+  alive.resize(std::min(alive.size(), most));
+  return totals;
+}
+
+}  // namespace
+
+std::vector<Index> every_valley(const Scan& scan) {
+  std::vector<Index> points = all_points(scan);
+  std::vector<double> totals;
+  for (const auto& row : scan.measure(points, {})) totals.push_back(sum(row));
+  std::erase_if(points, [&](Index k) { return !is_valley(totals, k); });
+  return points;
+}
+
+std::vector<Index> race(const Scan& scan, std::span<const double> weights) {
+  const Index blocks = ceil_div(std::ssize(weights), kBlock);
+  const double heaviest = std::ranges::max(weights);
+  std::vector<double> shares(blocks);
+  for (Index i = 0; i < std::ssize(weights); ++i) shares[i / kBlock] += weights[i] / heaviest;
+
+  std::vector<Index> pilot = all_points(scan), alive = pilot;
+  run_round(scan, shares, kPilotBlocks, 1, pilot);
+  const std::vector<double> losses = scan.measure(pilot, {})[0];
+  const double loss = sum(losses), weight = sum(shares);
+  for (Index k = 0; loss > 0 && k < blocks; ++k) shares[k] = shares[k] / weight + losses[k] / loss;
+
+  Index stride = 4;
+  while (blocks >= 4 * stride * kFirstBlocks) stride *= 4;
+  std::vector<double> estimates;
+  for (std::size_t most = 12; stride >= 4; stride /= 4, most = std::max<std::size_t>(3, most / 2)) {
+    estimates = run_round(scan, shares, blocks / stride, most, alive);
+  }
+  std::erase_if(alive, [&](Index k) { return !is_valley(estimates, k); });
+  // The pilot is a start too, unless a survivor is better on the whole.
+  const auto is_better = [&](const auto& row) { return sum(row) < loss; };
+  if (std::ranges::find(alive, pilot[0]) == alive.end() &&
+      std::ranges::none_of(scan.measure(alive, {}), is_better))
+    alive.push_back(pilot[0]);
+  return alive;
+}
+
+}  // namespace spd
