@@ -85,4 +85,7 @@ def predictor(model, phi, Q):
         ]
 
     rows = 1024 if n < 256 else 128
+    if phi == "harmonic" or (phi == "geometric" and p > 4):
+        # Batched LAPACK calls use the cores by themselves, and two at once can deadlock.
+        return fastest([prepared(1024, 1), prepared(rows, 1)])
     return fastest([prepared(1024, 1), prepared(rows, usable_cpus())])
