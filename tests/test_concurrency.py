@@ -98,6 +98,7 @@ def test_quotas_limit_the_threads(monkeypatch, tmp_path, files, omp, expected):
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     monkeypatch.setattr(_jobs, "_CGROUP", tmp_path)
+    monkeypatch.setattr(_jobs, "container_limits", _jobs.container_limits.__wrapped__)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
     monkeypatch.setenv("OMP_NUM_THREADS", omp)
     assert _jobs.Jobs(-1).threads() == expected

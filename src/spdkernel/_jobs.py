@@ -1,5 +1,6 @@
 """How a call into the core may run: its threads, and who hears of its progress."""
 
+import functools
 import math
 import numbers
 import os
@@ -10,13 +11,14 @@ from pathlib import Path
 _CGROUP = Path("/sys/fs/cgroup")
 
 
-def container_limits(*files: str) -> list[int]:
+@functools.cache  # Reading them takes as long as thousands of matrices.
+def container_limits(*files: str) -> tuple[int, ...]:
     """The positive numbers in these control-group files; none where there is no limit."""
     try:
         words = [word for file in files for word in (_CGROUP / file).read_text().split()]
     except OSError:
-        return []
-    return [int(word) for word in words] if all(word.isdigit() for word in words) else []
+        return ()
+    return tuple(map(int, words)) if all(word.isdigit() for word in words) else ()
 
 
 def usable_cpus() -> int:
