@@ -1,8 +1,8 @@
 #include "bindings/boundary.h"
+#include "means/riemann_mean.h"
 #include "spd/divergences.h"
 #include "spd/generator_divergence.h"
 #include "spd/packing.h"
-#include "spd/riemann_mean.h"
 
 namespace spd::bindings {
 namespace {

@@ -42,7 +42,7 @@ SPD_INLINE Mask<kBlock> polynomial_exponential(Block* __restrict matrix, double 
       (abs(beta) + kRadius * alpha <= kRadius * kRadius * kRadius) & (abs(mean) < 16.0);
   if (!any(usable)) return usable;
 
-  const Block size = exp2_above(mean * log2e, -kInfinity) * factor;
+  const Block size = exp2_in_range(mean * log2e) * factor;
   for (int at = 0; at < kBlock; at += 2 * kRegister) {
     const double* c = opaque(kSeries);
     const Two a = Two::load(alpha.data() + at), b = Two::load(beta.data() + at);

@@ -28,4 +28,20 @@ inline void accumulate(const Block* weights, const double* rows, Index columns, 
   for (; c < columns; ++c) detail::accumulate<1>(weights, rows + c, columns, count, sums + c);
 }
 
+// For one set of weights the compiler puts columns in the lanes, and four rows share a pass. The
+// order of the terms is the same, and so are the bits of the sums.
+inline void accumulate(const double* w, const double* __restrict rows, Index columns, int count,
+                       double* __restrict sums) {
+  for (; count >= 4; count -= 4, w += 4, rows += 4 * columns) {
+    for (Index c = 0; c < columns; ++c) {
+      double sum = sums[c];
+      for (int j = 0; j < 4; ++j) sum += w[j] * rows[j * columns + c];
+      sums[c] = sum;
+    }
+  }
+  for (; count > 0; --count, ++w, rows += columns) {
+    for (Index c = 0; c < columns; ++c) sums[c] += *w * rows[c];
+  }
+}
+
 }  // namespace spd

@@ -9,20 +9,29 @@
 namespace spd {
 namespace {
 
-constexpr int kStretch = 64;  // Samples whose weights are put on lanes together.
+constexpr int kStretch = 64;  // Samples whose rows of the table stay in cache together.
+constexpr int kFewRows = 4;   // Up to here, rows of weights go one by one.
 
-// Adds the samples [begin, end) to the sums, for `lanes` rows of `count` weights.
-void add_samples(const Transform& transform, const double* rows, int lanes, Index count,
-                 Index begin, Index end, Block* sums) {
-  Block weights[kStretch];
-  for (Index first = begin; first < end; first += kStretch) {
-    const int size = filled(kStretch, first, end);
-    for (int j = 0; j < size; ++j) weights[j] = rows[first + j];
-    for (int lane = 1; lane < lanes; ++lane) {
-      for (int j = 0; j < size; ++j) weights[j][lane] = rows[lane * count + first + j];
+// The sums for the rows of weights from `start` on. `room` holds the weights meanwhile.
+template <class Number>
+std::vector<Number> sum_rows(const Transform& transform, const Array& weights, Index start,
+                             Buffer& room, Execution& execution) {
+  const Index n = weights.size(), q = transform.stride;
+  const Index piece =
+      std::max(grain_for((0.15 + sizeof(Number) / 200.0) * q, kStretch), ceil_div(n, 64));
+  Number* row = reinterpret_cast<Number*>(room.data());
+  read_weights(weights, start, row);
+  std::vector<Number> sums(q * ceil_div(n, piece), 0.0);
+  parallel_for(execution, n, piece, [&](Index begin, Index end) {
+    std::vector<Number> own(q, 0.0);  // Apart, so that threads share no cache line.
+    for (Index first = begin; first < end; first += kStretch) {
+      accumulate(row + first, &transform.table[first * q], q, filled(kStretch, first, end),
+                 own.data());
     }
-    accumulate(weights, &transform.table[first * transform.stride], transform.stride, size, sums);
-  }
+    std::ranges::copy(own, &sums[begin / piece * q]);
+  });
+  for (Index k = q; k < std::ssize(sums); ++k) sums[k % q] += sums[k];
+  return sums;
 }
 
 }  // namespace
@@ -31,21 +40,19 @@ void weighted_means(const Array& matrices, const Array& weights, Generator gener
                     Execution& execution) {
   const Transform transform(matrices, std::move(generator), {}, execution);
   const Index n = matrices.count(), q = transform.stride, size = matrices.size();
-  const Index piece = std::max(grain_for(0.7 * q, kStretch), ceil_div(n, 64));
 
   const auto task = [&](Index begin, Index end) {
     const auto finisher = Finisher::create(transform, weights.count());
-    Buffer rows(filled(kBlock, begin, end) * n);
-    std::vector<Block> sums;
+    Buffer rows((end - begin > kFewRows ? kBlock : 1) * n);
+    std::vector<Block> sums(q);
     for (Index start = begin; start < end; start += kBlock) {
       const int lanes = filled(kBlock, start, end);
-      for (int lane = 0; lane < lanes; ++lane) read_weights(weights, start + lane, &rows[lane * n]);
-      sums.assign(q * ceil_div(n, piece), 0.0);
-      parallel_for(execution, n, piece, [&](Index first, Index last) {
-        add_samples(transform, rows.data(), lanes, n, first, last, &sums[first / piece * q]);
-      });
-      for (Index k = q; k < std::ssize(sums); ++k) sums[k % q] += sums[k];
-
+      if (lanes > kFewRows) sums = sum_rows<Block>(transform, weights, start, rows, execution);
+      for (int lane = 0; lanes <= kFewRows && lane < lanes; ++lane) {
+        const auto own = sum_rows<double>(transform, weights, start + lane, rows, execution);
+        for (Index k = 0; k < q; ++k)
+          std::fill(sums[k].data() + lane, sums[k].data() + kBlock, own[k]);
+      }
       const Mask<kBlock> doubtful = finisher->write(sums.data(), 1.0, lanes, out + start * size);
       for (int lane = 0; lane < lanes && any(doubtful); ++lane) {
         if (!doubtful[lane]) continue;

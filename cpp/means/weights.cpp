@@ -44,4 +44,22 @@ void read_weights(const Array& weights, Index row, double* to) {
   for (Index i = 0; i < count; ++i) to[i] = to[i] * shrink * norm;
 }
 
+void read_weights(const Array& weights, Index start, Block* to) {
+  const std::span row(to, weights.size());
+  weights.load(start, to);
+  Block least = 0.0, sum = 0.0;
+  for (const Block& weight : row) least = min(weight, least), sum += weight;
+  const Block norm = 1.0 / sum;
+  for (Block& weight : row) weight *= norm;
+
+  // A row that is wrong, or near the ends of float64, is read again alone.
+  const Mask<kBlock> plain = (least >= 0.0) & (sum > 1e-300) & (sum < 1e300);
+  for (int lane = 0; lane < kBlock && !all(plain); ++lane) {
+    if (plain[lane]) continue;
+    std::vector<double> alone(row.size());
+    read_weights(weights, std::min(start + lane, weights.count() - 1), alone.data());
+    for (std::size_t k = 0; k < row.size(); ++k) row[k][lane] = alone[k];
+  }
+}
+
 }  // namespace spd

@@ -95,6 +95,7 @@ Kernel::Kernel(const Design& of, Shape shape, const Array* matrices, Execution& 
       for (Index child : {index + 1, node.right}) include(peak(child), curvature(child));
     }
   }
+  if (shape != Shape::kDistance) expansion = Expansion(*this, execution);
 }
 
 Buffer Kernel::take_shapes(bool inverse, const Array& matrices, Execution& execution) {

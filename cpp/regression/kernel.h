@@ -6,7 +6,7 @@
 // the weights below it, by which whole nodes can be skipped.
 #pragma once
 
-#include "regression/design.h"
+#include "regression/expansion.h"
 
 namespace spd {
 
@@ -32,6 +32,8 @@ class Kernel {
   // brings to the difference of two squares.
   double log_ratio(const double* x, double steepness, Index i, Index j) const;
 
+  bool is_shaped() const { return static_cast<bool>(whiteners_); }
+
   // An entry of Wᵢ, and one of Wᵢ (x - xᵢ).
   double whitener(Index i, int row, int column) const {
     return whiteners_ ? whiteners_[i * packed_size(design.d) + packed_size(row) + column] : 1;
@@ -52,6 +54,7 @@ class Kernel {
   const Design& design;
   std::vector<double> amplitudes;  // Minus infinity for a weight of zero.
   double stiffest = 1;             // A bound on ‖Wᵢ δ‖² / ‖δ‖².
+  Expansion expansion;
 
  private:
   // Fills the whiteners, and returns the curvatures of each sample.

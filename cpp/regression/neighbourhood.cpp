@@ -33,10 +33,6 @@ void Neighbourhood::locate() {
   leaves_.clear();
   distant_.clear();
   level_ = -kInfinity;
-  if (probe.leaves_out) {
-    lowest_group_ = lane_min(probe.group);
-    highest_group_ = lane_max(probe.group);
-  }
   walk(0);
   if (skips_ && leaves_.size() > 1) {
     const Block bar = threshold();
@@ -88,9 +84,7 @@ void Neighbourhood::take(Index begin, int count) {
 
 Block Neighbourhood::evaluate(Index begin, int count, Block* out) const {
   const Block peak = kernel_.log_weights(probe.x.data(), probe.steepness, begin, count, out);
-  if (!probe.leaves_out) return peak;
-  const auto [lowest, highest] = design_.group_ranges[begin / kLeaf];
-  if (lowest > highest_group_ || highest < lowest_group_) return peak;
+  if (!probe.may_leave_out(design_, begin)) return peak;
   Block rest = -kInfinity;
   for (int j = 0; j < count; ++j) {
     out[j] = select(probe.group == design_.groups[begin + j], Block(-kInfinity), out[j]);

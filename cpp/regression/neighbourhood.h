@@ -16,6 +16,13 @@ struct Probe {
   double steepness = 0;
   bool leaves_out = false;
   Block group = 0.0;  // The group that each lane leaves out.
+  double lowest_group = 0, highest_group = 0;
+
+  // Whether some lane may leave out a sample of the leaf that starts here.
+  bool may_leave_out(const Design& design, Index begin) const {
+    const auto [lowest, highest] = design.group_ranges[begin / kLeaf];
+    return leaves_out && lowest <= highest_group && highest >= lowest_group;
+  }
 };
 
 class Neighbourhood {
@@ -75,7 +82,6 @@ class Neighbourhood {
   Buffer cache_;  // The first leaves' numbers, then one spare slot for the others.
   std::vector<Leaf> leaves_;
   Block level_;
-  double lowest_group_ = 0, highest_group_ = 0;
   unsigned leaves_seen_ = 0;
 
   // A lane so far out that its log-weights have lost digits takes ratios to its heaviest sample.

@@ -18,6 +18,10 @@ class Weigher {
 
   void locate(const Queries& queries, Index start) {
     queries.load(start, neighbourhood.probe);
+    locate();
+  }
+  // At the queries that are in the neighbourhood's probe.
+  void locate() {
     neighbourhood.locate();
     if (linear_) linear_->fit(neighbourhood);
   }
@@ -42,10 +46,14 @@ class Predictor {
   Predictor(const Kernel& kernel, const Transform& transform, int degree, double cutoff, bool skips,
             Index count)
       : size(Index{transform.p} * transform.p),
+        kernel_(kernel),
         transform_(transform),
+        cutoff_(cutoff),
+        may_expand_(degree == 0 && !transform.values && cutoff <= Expansion::kMostCutoff),
         weigher_(kernel, degree, cutoff, skips),
         finisher_(Finisher::create(transform, count, degree == 1)),
-        sums_(transform.stride) {}
+        sums_(transform.stride),
+        monomials_(kernel.expansion.size()) {}
 
   // Writes the predictions at queries [begin, end) to their rows of `out`.
   void answer(const Queries& queries, Index begin, Index end, double* out);
@@ -58,9 +66,7 @@ class Predictor {
       __builtin_prefetch(stack + k, 1);
   }
   void add(Index first, int count, const Block* weights) {
-    const Index q = transform_.stride;
-    if (q > 1000) checkpoint();
-    accumulate(weights, &transform_.table[first * q], q, count, sums_.data());
+    add(first, count, weights, sums_.data());
   }
   Mask<kBlock> finish(const Block& total, int lanes, double* stack) {
     return finisher_->write(sums_.data(), total, lanes, stack);
@@ -69,10 +75,25 @@ class Predictor {
   const Index size;  // Of one prediction.
 
  private:
+  template <class Number>
+  void add(Index first, int count, const Number* weights, Number* sums) const {
+    const Index q = transform_.stride;
+    if (q > 1000) checkpoint();
+    accumulate(weights, &transform_.table[first * q], q, count, sums);
+  }
+
+  // Each fills the sums for the queries in the probe, and returns their total weights.
+  Block sum_probe(int lanes);
+  template <class Number>
+  Number sum_expanded(Number* sums) const;
+
+  const Kernel& kernel_;
   const Transform& transform_;
+  const double cutoff_;
+  const bool may_expand_;
   Weigher weigher_;
   const std::unique_ptr<Finisher> finisher_;
-  std::vector<Block> sums_;
+  std::vector<Block> sums_, monomials_;
 };
 
 }  // namespace spd

@@ -108,6 +108,8 @@ void load_left_out(const Design& design, Index start, Probe& probe) {
   load_records(design.point(start), design.d, lanes, probe.x.data());
   load_records(&design.groups[start], 1, lanes, &probe.group);
   probe.leaves_out = true;
+  probe.lowest_group = lane_min(probe.group);
+  probe.highest_group = lane_max(probe.group);
 }
 
 }  // namespace spd

@@ -112,13 +112,20 @@ SPD_INLINE Lanes<W> log_mantissa(const Lanes<W>& x, Lanes<W>& exponent) {
 
 }  // namespace detail
 
-// 2^x where x > floor, and exactly zero elsewhere, NaN included: the function for kernel weights.
+// 2^x for kernel weights. Precondition: |x| <= 1020.
+template <int W>
+SPD_INLINE Lanes<W> exp2_in_range(const Lanes<W>& x) {
+  const Lanes<W> shifted = x + kRounder;
+  const Lanes<W> fraction = horner(x - (shifted - kRounder), detail::kExp2ForWeights);
+  return Lanes<W>::from_bits(fraction.bits() + (shifted.bits() << 52));
+}
+
+// 2^x where x > floor, and exactly zero elsewhere, NaN included.
 // Preconditions: floor >= -1020 and x <= 1020.
 template <int W>
 SPD_INLINE Lanes<W> exp2_above(const Lanes<W>& x, double floor) {
-  const Lanes<W> shifted = x + kRounder;
-  const Lanes<W> fraction = horner(x - (shifted - kRounder), detail::kExp2ForWeights);
-  return keep(x > floor, Lanes<W>::from_bits(fraction.bits() + (shifted.bits() << 52)));
+  const Lanes<W> power = exp2_in_range(x);
+  return keep(x > floor, power);
 }
 
 template <int W>

@@ -1,4 +1,4 @@
-#include "spd/riemann_mean.h"
+#include "means/riemann_mean.h"
 
 #include <numeric>
 #include <optional>
