@@ -67,12 +67,9 @@ def seconds_each(calls: Sequence[Callable[[], Any]], first: Sequence[float]) -> 
             if spent[k] > BUDGET:
                 continue
             time.sleep(0.12)  # BLAS and OpenMP threads spin for a while after their work.
-            repeats = max(1, min(5000, int(0.03 / best[k])))
-            start = time.perf_counter()
-            for _ in range(repeats):
-                call()
-            elapsed = time.perf_counter() - start
-            best[k], spent[k] = min(best[k], elapsed / repeats), spent[k] + elapsed
+            for _ in range(max(1 if best[k] > 0.2 else 3, min(2000, int(0.05 / best[k])))):
+                elapsed = timed(call)[1]
+                best[k], spent[k] = min(best[k], elapsed), spent[k] + elapsed
     return best
 
 
