@@ -51,7 +51,7 @@ def _factor(covariance: Floats) -> Floats:
         factor[rank] = row / math.sqrt(left[pivot] * variances[pivot])
         left -= factor[rank] ** 2 / variances
     covariance[np.diag_indices(count)] += 1e-10 * variances
-    return np.linalg.cholesky(covariance).T
+    return np.asarray(np.linalg.cholesky(covariance).T, np.float64)
 
 
 @dataclass
