@@ -162,6 +162,27 @@ def test_it_holds_copies_and_indexes_like_an_array():
     assert batch[..., None][2:5].shape == (3, 1)
 
 
+def test_a_circle_has_angle_zero(batch):
+    assert Ellipsoids.from_axes([0, 0], [1, 1], 30).angle == 0
+    assert not Ellipsoids(batch.centers, np.eye(3)).section("CH").angle.any()
+
+
+def test_a_sample_on_the_limit_passes(batch):
+    ball = Ellipsoids([50, 10, 0], np.eye(3), 0.3)
+    assert ball.contains([[50, 10.3, 0], [50.3, 10, 0], [50, 10.300001, 0]]).tolist() == [1, 1, 0]
+    assert batch[:, None, None].contains(batch.boundary(9)).all()
+    with pytest.raises(TypeError, match="use Ellipsoids"):
+        _ = [50, 10, 0] in ball
+
+
+def test_only_the_chromatic_plane_has_tolerances(batch):
+    for plane in ("ab", "CH", "HC", (2, 1)):
+        np.testing.assert_allclose(batch.section(plane).tolerances(), batch.tolerances()[:, 1:])
+    for plane in ("CL", "La", (0, 2)):
+        with pytest.raises(ValueError, match="not in the a"):
+            pickle.loads(pickle.dumps(batch.section(plane)))[0].tolerances()
+
+
 def test_pickle(batch):
     assert (pickle.loads(pickle.dumps(batch)).semi_axes == batch.semi_axes).all()
     with pytest.raises(ValueError, match="format 2"):

@@ -101,6 +101,23 @@ def test_separable_verdicts_are_separated(rng):
     assert sk.riemann_distance(fit, G) < 0.2
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_reversed_verdicts_are_refused(seed):
+    d = np.random.default_rng(seed).normal(0, 1.5, (40, 3))
+    accepted = forms(sk.datasets.load_rit_dupont()[1][0], d) < 1.5**2
+    assert np.mean((forms(fit_verdicts(d, accepted), d) < 1) == accepted) > 0.9
+    with pytest.raises(ValueError, match="true must mean accepted"):
+        fit_verdicts(d, ~accepted)
+
+
+def test_a_long_axis_that_is_only_noise_is_limited():
+    rng = np.random.default_rng(204)
+    d = rng.normal(0, 1, (20, 3))
+    visual = np.sqrt(forms(sk.datasets.load_rit_dupont()[1][0], d)) * rng.lognormal(0, 0.25, 20)
+    with pytest.warns(RuntimeWarning, match="do not bound"):
+        assert np.linalg.eigvalsh(fit_ellipsoid(d, visual))[0] > 20**-2
+
+
 def test_weights_count_verdicts_and_fits_follow_a_change_of_space(rng):
     d, counts = rng.standard_normal((40, 3)), rng.integers(0, 4, 40)
     accepted = np.linalg.norm(d, axis=1) + 0.3 * rng.standard_normal(40) < 1.5

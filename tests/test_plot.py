@@ -31,7 +31,7 @@ def test_drawn_points_lie_on_the_magnified_ellipses(view):
     matrices = P[inner] if view == "section" else np.linalg.inv(np.linalg.inv(P)[inner])
     points = outlines(ax)
     close(forms(matrices[:, None], points - X[:, None, [2, 0]]), 4.5**2)
-    assert (ax.get_xlabel(), ax.get_ylabel(), ax.get_title("right")) == ("b*", "L*", f"{view}s ×3")
+    assert (ax.get_xlabel(), ax.get_ylabel(), ax.texts[0].get_text()) == ("b*", "L*", f"{view}s ×3")
     assert ax.get_xlim()[0] < points[..., 0].min() < points[..., 0].max() < ax.get_xlim()[1]
 
 
@@ -43,7 +43,7 @@ def test_own_colours_and_layers():
     assert ax.collections[1].get_edgecolor().tolist() == [[0, 0, 0, 1]]
     assert len(ax.collections[1].get_facecolor()) == 0
     plot.ellipses(FIELD[0], magnification=2, ax=ax)
-    assert ax.get_title("right") == "sections ×1, sections ×2"
+    assert ax.texts[0].get_text() == "sections ×1, sections ×2"
     assert [text.get_text() for text in ax.legend().texts] == ["measured"]
     ax.figure.canvas.draw()
 
@@ -63,7 +63,7 @@ def test_ellipsoids_fill_their_bounding_box(style):
         [(X[0] - reach)[1:], (X[0] + reach)[1:]],
         atol=0.03 * reach.max(),
     )
-    assert (ax.get_zlabel(), ax.get_title("right")) == ("L*", "ellipsoids ×4")
+    assert (ax.get_zlabel(), ax.texts[0].get_text()) == ("L*", "ellipsoids ×4")
     ax.figure.canvas.draw()
 
 
@@ -103,6 +103,12 @@ def test_loo_curve_marks_its_minimum():
     [
         (lambda: plot.ellipses(P), "field must be a color.Ellipsoids"),
         (lambda: plot.ellipses(FIELD, view="slice"), "view must be"),
+        (lambda: plot.ellipsoids(FIELD, color=["r", "g"]), "color must be one colour"),
+        (lambda: plot.loo_curve(color.DifferenceModel.pretrained()), "a fitted SPDRegressor"),
+        (
+            lambda: plot.field_map(color.DifferenceModel.pretrained().field_, [0, 1], [0, 1]),
+            "a number for every other",
+        ),
         (lambda: plot.ellipses(FIELD, magnification=0), "magnification is 0"),
         (lambda: plot.ellipsoids(FIELD.section()), "three dimensions"),
         (lambda: plot.verdicts(FIELD, X), "one ellipsoid"),

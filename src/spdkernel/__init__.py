@@ -5,6 +5,7 @@ from ._divergences import bregman, riemann_distance
 from ._embeddings.expansion import KernelExpansion
 from ._embeddings.mean import KernelMean
 from ._embeddings.mmd import MMDTestResult, mmd2, mmd_test
+from ._estimator import NotFittedError
 from ._functions import expm, funm, invsqrtm, logm, powm, sqrtm
 from ._generator import Generator
 from ._image import smooth_image
@@ -20,6 +21,7 @@ __all__ = [
     "KernelExpansion",
     "KernelMean",
     "MMDTestResult",
+    "NotFittedError",
     "SPDRegressor",
     "bregman",
     "datasets",

@@ -100,8 +100,8 @@ def draw(model: SPDRegressor, X: Floats, P: Floats, path: Path) -> None:
         label=label,
     )
     check.set_title("The RIT-DuPont centres", loc="left")
-    check.legend(loc="upper left")
-    figure.savefig(path, dpi=100)
+    check.legend(loc="lower right", fontsize="small")
+    figure.savefig(path, dpi=100, format=path.suffix[1:] or "png")
     print(f"Saved {path}")
 
 
@@ -112,7 +112,9 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         predict(model.set_params(progress=options.progress), options.size, options.output)
         draw(model.set_params(progress=False), X, P, options.picture)
-    except (MemoryError, OSError, ValueError) as error:
+    except MemoryError:
+        sys.exit("error: the grid is too large for memory; give a smaller --size, or --output")
+    except (OSError, ValueError) as error:
         sys.exit(f"error: {error}")
 
 

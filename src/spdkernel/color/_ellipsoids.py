@@ -25,6 +25,9 @@ from ._checks import as_points, require_format
 from ._planes import Plane, basis
 
 _FORMAT = 1
+_TIE = (
+    1e-10  # The rounding of a distance, relative to the radius, that still counts as on the limit.
+)
 
 
 class Ellipsoids:
@@ -34,6 +37,8 @@ class Ellipsoids:
     kept as read-only copies. The batch is indexed like an array. Wherever lightness, chroma or hue
     is named, three coordinates mean L*, a*, b*, and two mean a*, b*.
     """
+
+    _is_tilted = False  # Whether these are ellipses in a plane of CIELAB other than a*b*.
 
     def __init__(
         self, centers: ArrayLike, matrices: ArrayLike, radius: ArrayLike = 1.0, *, n_jobs: int = -1
@@ -123,7 +128,9 @@ class Ellipsoids:
         In three dimensions it is that of the section by the a*b* plane.
         """
         P = self.matrices
-        half = np.arctan2(P[..., -1, -2], 0.5 * (P[..., -1, -1] - P[..., -2, -2])) * (-90 / np.pi)
+        skew, gap = P[..., -1, -2], 0.5 * (P[..., -1, -1] - P[..., -2, -2])
+        is_oval = np.maximum(np.abs(skew), np.abs(gap)) > 1e-14 * P[..., -1, -1]
+        half = np.arctan2(skew, gap) * (-90 / np.pi) * is_oval
         angle: Floats = half + 180.0 * (half < -1e-13)  # Anything nearer zero would round to 180.
         return np.abs(angle)
 
@@ -143,14 +150,21 @@ class Ellipsoids:
         return out[()]
 
     def contains(self, samples: ArrayLike) -> NDArray[np.bool_]:
-        """Pass or fail: whether each sample's `distance` is at most the radius."""
-        return self.distance(samples) <= self.radius
+        """Pass or fail: whether each sample's `distance` is at most the radius, within rounding."""
+        return self.distance(samples) * (1 - _TIE) <= self.radius
+
+    def __contains__(self, sample: object) -> bool:
+        raise TypeError("use Ellipsoids.contains(samples), which gives a verdict for each")
 
     def tolerances(self) -> Floats:
         """The ΔL*, ΔC* and ΔH* that each reach the surface when the other two are zero: (..., 3).
 
         In two dimensions, ΔC* and ΔH*. Steps are straight, and a neutral centre has hue 0.
         """
+        if self._is_tilted:
+            raise ValueError(
+                "these ellipses are not in the a*b* plane; take tolerances() of their ellipsoids"
+            )
         out = allocate(self.centers.shape)
         _core.color.tolerances(self.matrices, self.centers, self.radius, out, Jobs(self.n_jobs))
         return out
@@ -206,7 +220,9 @@ class Ellipsoids:
             centers = self.centers @ np.ascontiguousarray(rows.T)
         else:
             centers = np.einsum("...ij,...j->...i", rows, self.centers)
-        return self._mapped(centers, "plane", rows, image)
+        ellipses = self._mapped(centers, "plane", rows, image)
+        ellipses._is_tilted = "L" in plane if isinstance(plane, str) else bool(rows[:, 0].any())
+        return ellipses
 
     def _mapped(self, centers: Floats, name: str, maps: Any, image: bool) -> "Ellipsoids":
         leading = maps.shape[:-2] or self.shape
@@ -224,18 +240,21 @@ class Ellipsoids:
         key, whole = key if isinstance(key, tuple) else (key,), slice(None)
         radius = np.asarray(self.radius[key])
         centers, matrices = self.centers[*key, whole], self.matrices[*key, whole, whole]
-        return Ellipsoids.__new__(Ellipsoids)._hold(centers, matrices, radius, self.n_jobs)
+        part = Ellipsoids.__new__(Ellipsoids)._hold(centers, matrices, radius, self.n_jobs)
+        part._is_tilted = self._is_tilted
+        return part
 
     def __repr__(self) -> str:
         return f"<{math.prod(self.shape)} Ellipsoids in {self.dimension}-D, shape {self.shape}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        names = "centers", "matrices", "radius", "n_jobs"
+        names = "centers", "matrices", "radius", "n_jobs", "_is_tilted"
         return {"format": _FORMAT, **{name: getattr(self, name) for name in names}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         require_format("Ellipsoids", state.get("format"), _FORMAT)
         self._hold(state["centers"], state["matrices"], state["radius"], state["n_jobs"])
+        self._is_tilted = state["_is_tilted"]
 
 
 def _as_radius(value: ArrayLike) -> Floats:

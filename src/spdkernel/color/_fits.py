@@ -42,9 +42,9 @@ def fit_ellipsoid(
     "squares" minimises Σ w (dᵀGd − v²)², the classic linear fit. "stress" minimises
     Σ w (√(dᵀGd) − v)², which suits visual differences of mixed sizes.
 
-    Where the best fit is not an ellipsoid, because noise leaves some direction unbounded, this
-    warns and returns the best one with no axis longer than ten times the spread of the data.
-    That, and "stress", need SciPy.
+    Where noise leaves some direction unbounded, or nearly so, this warns and returns the best fit
+    with no axis longer than ten times the spread of the data. Such long axes, and "stress", need
+    SciPy.
     """
     if criterion not in ("squares", "stress"):
         raise ValueError(f'criterion must be "squares" or "stress"; got {criterion!r}')
@@ -68,15 +68,21 @@ def fit_ellipsoid(
         G = design.least_squares(visual**2)
     else:
         G = design.minimise(loss, sphere, 0.0)
-    if np.linalg.eigvalsh(G)[0] <= (1e-10 if criterion == "squares" else 1e-6) * sphere:
-        G = design.minimise(loss, sphere, _FLOOR)
-        warnings.warn(
-            "the differences do not bound the ellipsoid in every direction, so its longest axis "
-            "was limited; observe more differences along that axis",
-            RuntimeWarning,
-            stacklevel=2,
-        )
-    return design.restore(G, unit)
+    if (least := np.linalg.eigvalsh(G)[0] / sphere) >= _FLOOR:
+        return design.restore(G, unit)
+    # A very long axis stands only if the data put it two standard errors beyond the limit.
+    limited, spare = design.minimise(loss, sphere, _FLOOR), len(w) - len(_LOWER[len(G)][0])
+    is_ellipsoid = least > (1e-10 if criterion == "squares" else 1e-6)
+    excess = loss(design.forms(limited))[0] - (best := loss(design.forms(G))[0])
+    if is_ellipsoid and (spare == 0 or excess * spare > 4 * best):
+        return design.restore(G, unit)
+    warnings.warn(
+        "the differences do not bound the ellipsoid in every direction, so its longest axis "
+        "was limited; observe more differences along that axis",
+        RuntimeWarning,
+        stacklevel=2,
+    )
+    return design.restore(limited, unit)
 
 
 def fit_verdicts(
@@ -101,7 +107,24 @@ def fit_verdicts(
         raise ValueError(
             f"weights sum to {design.total_weight:g}; they count verdicts, from 1 to 1e15 in all"
         )
-    p, prior = design.dimension, 1 / design.total_weight
+    G, loss = _logistic_fit(design, rejected)
+
+    def grows_with(forms: Floats) -> bool:
+        return bool((w * (rejected - w @ rejected)) @ _root(forms) > 0)
+
+    # A fit can bend to suit reversed verdicts, so where they look reversed both ways are tried.
+    if not grows_with(design.forms(G)) or (
+        not grows_with(design.lengths) and _logistic_fit(design, 1 - rejected)[1] < loss
+    ):
+        raise ValueError(
+            "accepted differences are no smaller than rejected ones; true must mean accepted"
+        )
+    return design.restore(G, 1.0)
+
+
+def _logistic_fit(design: "_Design", rejected: Floats) -> tuple[Floats, float]:
+    """G, and the least loss."""
+    p, w, prior = design.dimension, design.weights, 1 / design.total_weight
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
         factor, slope = design.triangle(parameters[:-1]), np.exp(parameters[-1])
@@ -121,18 +144,9 @@ def fit_verdicts(
         return value, np.append(of_factor[_LOWER[p]], of_slope)
 
     start = np.append(np.eye(p)[_LOWER[p]] / np.sqrt(p), np.log(_SLOPE))
-    factor = design.triangle(
-        _minimise(loss, start, [(None, None)] * (len(start) - 1) + [(-9, 9)])[:-1]
-    )
-    G = factor @ factor.T
-    length = _root(design.forms(G))
-    if (w * rejected) @ length * (w @ (1 - rejected)) <= (w * (1 - rejected)) @ length * (
-        w @ rejected
-    ):
-        raise ValueError(
-            "accepted differences are no smaller than rejected ones; true must mean accepted"
-        )
-    return design.restore(G, 1.0)
+    best = _minimise(loss, start, [(None, None)] * (len(start) - 1) + [(-9, 9)])
+    factor = design.triangle(best[:-1])
+    return factor @ factor.T, loss(best)[0]
 
 
 class _Design:

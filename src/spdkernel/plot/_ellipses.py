@@ -30,8 +30,8 @@ def ellipses(
     """Draws ellipses, or the sections or projections of ellipsoids, enlarged about their centres.
 
     `plane` is as for `Ellipsoids.section`, and is not used for ellipses. One named by letters
-    means CIELAB: the axes are labelled, and each ellipse takes its centre's colour. A note above
-    the axes states the view and the magnification. `style` goes to Matplotlib's `PolyCollection`:
+    means CIELAB: the axes are labelled, and each ellipse takes its centre's colour. A note in a
+    corner states the view and the magnification. `style` goes to Matplotlib's `PolyCollection`:
     `color`, `facecolor`, `edgecolor`, `linestyle`, `label` and so on.
     """
     _require_ellipsoids("field", field)
@@ -76,6 +76,8 @@ def ellipsoids(
     normals = outward @ field.matrices.reshape(-1, 1, 3, 3)
     light = normals @ [0.8, 0.0, -0.6] / np.linalg.norm(normals, axis=-1).clip(1e-300)
     own = to_rgba_array(style.pop("color", screen_colors(field.centers.reshape(-1, 3))))
+    if len(own) not in (1, len(light)):
+        raise ValueError(f"color must be one colour, or {len(light)}, one each; got {len(own)}")
     colors = np.broadcast_to(own[:, None, None], (*light.shape, 4)).copy()
     colors[..., :3] *= 0.75 + 0.25 * light[..., None]
     corners = faces[..., [1, 2, 0]].reshape(-1, 4, 3)
@@ -138,6 +140,10 @@ def _magnified(field: Ellipsoids, magnification: float, count: int) -> Floats:
 
 
 def _state(ax: Axes, note: str) -> None:
-    """Adds a note to the corner above the axes, beside those of earlier layers that differ."""
-    earlier = [text for text in ax.get_title("right").split(", ") if text and text != note]
-    ax.set_title(", ".join([*earlier, note]), loc="right", fontsize="small")
+    """Adds a note to a corner of the axes, beside those of earlier layers that differ."""
+    label = next((text for text in ax.texts if text.get_gid() == "magnification"), None)
+    if label is None:
+        label = ax.annotate("", (1, 1), (-2, -2), "axes fraction", "offset points")
+        label.set(gid="magnification", ha="right", va="top", fontsize="small")
+    earlier = [text for text in label.get_text().split(", ") if text and text != note]
+    label.set_text(", ".join([*earlier, note]))

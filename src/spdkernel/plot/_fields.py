@@ -32,7 +32,8 @@ def field_map(
         raise ValueError(f'quantity must be "size" or "anisotropy"; got {quantity!r}')
     values = [as_finite(f"axes[{k}]", axis) for k, axis in enumerate(axes)]
     spans = [axis for axis in values if axis.ndim]
-    if len(spans) != 2 or any(axis.ndim != 1 or len(axis) < 2 for axis in spans):
+    is_slice = len(spans) == 2 and all(axis.ndim == 1 and len(axis) > 1 for axis in spans)
+    if not is_slice or len(values) != getattr(field, "n_features_in_", len(values)):
         raise ValueError(
             "axes must be two 1-D arrays of at least two values, and a number for every other "
             f"predictor; got shapes {[axis.shape for axis in values]}"
@@ -67,7 +68,7 @@ def loo_curve(
     By default the curve runs from a thousandth of that bandwidth to a thousand times it.
     `style` goes to Matplotlib's `plot`.
     """
-    if not hasattr(model, "bandwidth_"):
+    if not (hasattr(model, "bandwidth_") and hasattr(model, "loo_loss")):
         raise TypeError(f"model must be a fitted SPDRegressor; got {model!r}")
     chosen = model.bandwidth_
     if bandwidths is None:
