@@ -56,6 +56,8 @@ def test_error_bound_is_mcdiarmids():
     assert sk.KernelMean(X).error_bound(confidence) == pytest.approx((1 + 2**0.5) / 10)
     linear = sk.KernelMean(X, kernels.Linear())
     assert linear.error_bound(confidence, kernel_bound=4) == pytest.approx(2 * (1 + 2) / 10)
+    with pytest.raises(ValueError, match="reaches 4 in the sample"):
+        linear.error_bound(kernel_bound=3.9)
 
 
 def test_interval_and_band_cover_95_percent(rng):

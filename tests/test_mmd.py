@@ -2,8 +2,10 @@ import itertools
 import signal
 import subprocess
 import sys
+from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -199,3 +201,37 @@ def test_bad_samples_are_refused(function, X, Y, message):
 def test_bad_options_are_refused(option):
     with pytest.raises(ValueError, match=next(iter(option))):
         sk.mmd_test([1, 2], [3, 4], **option)
+
+
+@pytest.mark.parametrize("outlier", [1e3, 1e9, 1e15])
+@pytest.mark.parametrize("place", [0, 25])
+def test_an_outlier_costs_the_linear_kernel_no_digits(rng, outlier, place):
+    x, y = np.insert(rng.normal(size=50), place, outlier), rng.normal(1, 1, 40)
+    a, b = ([Fraction(value) for value in sample] for sample in (x, y))
+    within = [(sum(s) ** 2 - sum(v * v for v in s)) / (len(s) * (len(s) - 1)) for s in (a, b)]
+    exact = float(sum(within) - 2 * sum(a) * sum(b) / (len(a) * len(b)))
+    assert sk.mmd2(x, y, kernels.Linear()) == pytest.approx(exact, rel=1e-11)
+    assert sk.mmd_test(x, y, kernels.Linear(), 9)[0] == pytest.approx(exact, rel=1e-11)
+
+
+def test_reordered_columns_are_refused(rng):
+    table = pd.DataFrame(rng.normal(size=(20, 2)), columns=["a", "b"])
+    turned, kernel = table[["b", "a"]], kernels.Gaussian(1.0)
+    m = sk.KernelMean(table, kernel)
+    for call in (
+        sk.mmd2,
+        sk.mmd_test,
+        kernel,
+        lambda _, Y: (2 * m)(Y),
+        lambda _, Y: m - sk.KernelMean(Y, kernel),
+    ):
+        with pytest.raises(ValueError, match="must be in the order"):
+            call(table, turned)
+    assert sk.mmd2(table, table.add_suffix("_after"), unbiased=False) == 0
+
+
+def test_sigma_of_a_large_sample_with_one_point_apart():
+    x = np.zeros(200_000)
+    x[7] = 1e-9
+    assert kernels.Gaussian().for_sample(x).sigma == pytest.approx(1e-9, rel=1e-15, abs=0)
+    assert kernels.Gaussian().for_sample(0 * x).sigma == 1

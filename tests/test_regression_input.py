@@ -117,7 +117,7 @@ def test_a_data_frames_columns_must_keep_their_order():
     model = sk.SPDRegressor().fit(table, P)
     assert np.array_equal(model.predict(table), model.predict(X))
     for call in (model.predict, model.weights, model.support, lambda Q: model.score(Q, P)):
-        with pytest.raises(ValueError, match="must have the fitted columns"):
+        with pytest.raises(ValueError, match="must be in the order"):
             call(table[["a", "b", "L"]])
 
 

@@ -51,6 +51,15 @@ def test_the_race_sees_a_small_region_with_much_of_the_loss(seed, n):
     assert model.loo_loss() <= model.loo_loss(np.geomspace(1e-4, 10, 20)).min() * (1 + 1e-6)
 
 
+@pytest.mark.parametrize(("n", "seed", "spread"), [(2300, 126, 2), (2300, 95, 4), (2000, 89, 4)])
+def test_very_uneven_weights(n, seed, spread):
+    rng = np.random.default_rng(seed)
+    X = rng.random((n, 2))
+    P = scalars(np.sin(30 * X[:, 0]) + 0.3 * rng.normal(size=n))
+    model = sk.SPDRegressor(kernel="isotropic").fit(X, P, rng.lognormal(0, spread, n))
+    assert model.loo_loss() <= model.loo_loss(np.geomspace(1e-5, 1e-3, 30)).min() * (1 + 1e-5)
+
+
 def test_samples_of_no_weight_do_not_sway_the_race():
     x, y = [0, 1, 2, 10, 11, 12, 30, 31], [5, 3, 2, 0, 3, 1, 2, 2]
     idle = np.random.default_rng(2).uniform(0, 31, 2100)

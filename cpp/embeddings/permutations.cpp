@@ -97,11 +97,10 @@ double permuted_linear_mmd2(Points pooled, Index first, std::uint64_t seed, Inde
   const Split split{first, pooled.count};
   const Form form(split);
   const Index size = pooled.size;
-  const double* origin = pooled[0];  // The statistic is the same about any origin.
   std::vector<double> lengths(pooled.count);
   double length = 0;
   for (Index i = 0; i < pooled.count; ++i) {
-    for (Index k = 0; k < size; ++k) lengths[i] += std::pow(pooled[i][k] - origin[k], 2);
+    for (Index k = 0; k < size; ++k) lengths[i] += pooled[i][k] * pooled[i][k];
     length += lengths[i];
   }
   const auto job = [&](const Labellings& labellings, double* out) {
@@ -115,7 +114,7 @@ double permuted_linear_mmd2(Points pooled, Index first, std::uint64_t seed, Inde
         const int width = filled(kWord, start, pooled.count);
         for (int j = 0; j < width; ++j) {
           const double* point = pooled[start + j] + begin;
-          for (int k = 0; k < coordinates; ++k) values[j][k] = point[k] - origin[begin + k];
+          for (int k = 0; k < coordinates; ++k) values[j][k] = point[k];
           if (has_lengths) values[j][coordinates] = lengths[start + j];
         }
         subsets->tabulate(values.data(), width, form.shift);

@@ -17,7 +17,8 @@ namespace spd::embeddings {
 double permuted_mmd2(const Kernel& kernel, Points pooled, Index first, std::uint64_t seed,
                      Index count, double* statistics, Execution& execution);
 
-// For k(x, y) = x·y, in time proportional to the number of points.
+// For k(x, y) = x·y, in time proportional to the number of points. It loses the digits of the
+// points' offset from the origin, and of a single point that dwarfs the rest.
 double permuted_linear_mmd2(Points pooled, Index first, std::uint64_t seed, Index count,
                             double* statistics, Execution& execution);
 

@@ -214,7 +214,19 @@ SquaredNorm linear_squared_norm(Expansion f, const double* origin, double* slope
     diagonal += sums[size + k];
     trace += sums[2 * size + k];
   }
-  return {held(total), total - held(diagonal), held(trace)};
+  double off_diagonal = held(total) - held(diagonal);
+  if (std::abs(off_diagonal) < 1e-3 * diagonal) {  // One point's own square may swamp the pairs.
+    std::vector<double> before(size);
+    off_diagonal = 0;
+    for (Index i = 0; i < count; ++i) {
+      for (Index k = 0; k < size; ++k) {
+        const double term = f.coefficients[i] * (f.points[i][k] - origin[k]);
+        off_diagonal += 2 * term * before[k];
+        before[k] += term;
+      }
+    }
+  }
+  return {total, off_diagonal, held(trace)};
 }
 
 }  // namespace spd::embeddings

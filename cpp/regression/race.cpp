@@ -27,9 +27,9 @@ bool is_beaten(const std::vector<double>& losses, const std::vector<double>& bes
 }
 
 // Measures `alive` on about `count` blocks, drawn by their shares, and keeps the `most` best of
-// them, best first. Returns estimates of the whole loss, infinite where not measured.
-std::vector<double> run_round(const Scan& scan, const std::vector<double>& shares, Index count,
-                              std::size_t most, std::vector<Index>& alive) {
+// them, best first.
+void run_round(const Scan& scan, const std::vector<double>& shares, Index count, std::size_t most,
+               std::vector<Index>& alive) {
   // Systematic sampling in the tree's order, which spreads the blocks over space.
   std::vector<Index> blocks;
   std::vector<double> chances;
@@ -56,17 +56,21 @@ std::vector<double> run_round(const Scan& scan, const std::vector<double>& share
   // A second valley stays in the race before the slopes of the first.
   std::ranges::stable_partition(alive, [&](Index k) { return is_valley(totals, k); });
   alive.resize(std::min(alive.size(), most));
-  return totals;
+}
+
+// Adds the whole loss at `points` to the totals already known, and returns their local minima.
+std::vector<Index> valleys(const Scan& scan, std::span<const Index> points,
+                           std::vector<double> totals) {
+  for (Index i = 0; const auto& row : scan.measure(points, {})) totals[points[i++]] = sum(row);
+  std::vector<Index> found = all_points(scan);
+  std::erase_if(found, [&](Index k) { return std::isinf(totals[k]) || !is_valley(totals, k); });
+  return found;
 }
 
 }  // namespace
 
 std::vector<Index> every_valley(const Scan& scan) {
-  std::vector<Index> points = all_points(scan);
-  std::vector<double> totals;
-  for (const auto& row : scan.measure(points, {})) totals.push_back(sum(row));
-  std::erase_if(points, [&](Index k) { return !is_valley(totals, k); });
-  return points;
+  return valleys(scan, all_points(scan), std::vector<double>(scan.size));
 }
 
 std::vector<Index> race(const Scan& scan, std::span<const double> weights) {
@@ -83,17 +87,13 @@ std::vector<Index> race(const Scan& scan, std::span<const double> weights) {
 
   Index stride = 4;
   while (blocks >= 4 * stride * kFirstBlocks) stride *= 4;
-  std::vector<double> estimates;
   for (std::size_t most = 12; stride >= 4; stride /= 4, most = std::max<std::size_t>(3, most / 2)) {
-    estimates = run_round(scan, shares, blocks / stride, most, alive);
+    run_round(scan, shares, blocks / stride, most, alive);
   }
-  std::erase_if(alive, [&](Index k) { return !is_valley(estimates, k); });
-  // The pilot is a start too, unless a survivor is better on the whole.
-  const auto is_better = [&](const auto& row) { return sum(row) < loss; };
-  if (std::ranges::find(alive, pilot[0]) == alive.end() &&
-      std::ranges::none_of(scan.measure(alive, {}), is_better))
-    alive.push_back(pilot[0]);
-  return alive;
+  std::vector<double> totals(scan.size, kInfinity);
+  totals[pilot[0]] = loss;
+  std::erase(alive, pilot[0]);
+  return valleys(scan, alive, totals);
 }
 
 }  // namespace spd

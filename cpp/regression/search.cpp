@@ -9,7 +9,7 @@
 namespace spd {
 namespace {
 
-constexpr Index kFewSamples = 256;       // Up to here the scan is twice as fine.
+constexpr Index kFewSamples = 256;       // Up to here the scan is finer.
 constexpr Index kManySamples = 2048;     // Above this the scan is a race.
 constexpr double kSearchPrecision = 24;  // Bits of a prediction, with many samples.
 
@@ -102,6 +102,19 @@ class Curve {
  private:
   Index last() const { return std::ssize(at_) - 1; }
 
+  // The fewer samples carry the weight, the rougher the loss. It has narrow dips where the slopes
+  // of a linear fit set in, and where a heavy sample takes over from a near one.
+  double scan_step() const {
+    double total = 0, squares = 0;
+    for (double weight : smoother_.design.weights) {
+      total += weight / heaviest_;
+      squares += (weight / heaviest_) * (weight / heaviest_);
+    }
+    const double effective = total * total / squares;
+    if (effective > kFewSamples) return 1;
+    return smoother_.degree == 1 || 4 * effective < smoother_.design.n ? 0.25 : 0.5;
+  }
+
   void lay_out() {
     const Kernel& kernel = smoother_.kernel;
     const Stage instant(execution_, 0.0, 0.0);
@@ -118,8 +131,7 @@ class Curve {
           std::min(std::log2(kernel.stiffest) + std::log2(kernel.design.squared_diameter()), 960.0);
       // The loss nears its limits geometrically, so the tails need few points.
       for (double octaves : {16, 8, 4, 2}) at_.push_back(nearest_ - octaves);
-      // The loss of a linear fit has narrow dips where its slopes set in.
-      const double step = kernel.design.n > kFewSamples ? 1 : smoother_.degree ? 0.25 : 0.5;
+      const double step = scan_step();
       for (double u = nearest_; at_.back() < widest + 2; u += step) at_.push_back(u);
       for (double octaves : {2, 4, 8, 26}) at_.push_back(at_.back() + octaves);
     }

@@ -52,6 +52,20 @@ def as_reals(name: str, value: ArrayLike) -> Reals:
     return array.real.astype(np.float64)
 
 
+def column_names(table: Any) -> tuple[str, ...] | None:
+    """Those of a data frame, if they are text."""
+    names = tuple(getattr(table, "columns", ()))
+    return names if names and all(isinstance(name, str) for name in names) else None
+
+
+def require_columns(
+    name: str, found: tuple[str, ...] | None, known: tuple[str, ...] | None
+) -> None:
+    """Two data frames may name their columns differently, but not give one name two places."""
+    if found and known and any(a != b and a in known for a, b in zip(found, known, strict=False)):
+        raise ValueError(f"{name} has the columns {found}; they must be in the order {known}")
+
+
 def as_finite(name: str, value: ArrayLike) -> Floats:
     """The argument as finite, C-ordered float64. It may be the caller's own array."""
     array = np.asarray(as_reals(name, value), np.float64, order="C")

@@ -18,6 +18,8 @@ from ._arrays import (
     as_positive,
     as_reals,
     as_weights,
+    column_names,
+    require_columns,
 )
 from ._baseline import Baseline
 from ._divergences import riemann_distance
@@ -25,7 +27,7 @@ from ._estimator import Estimator, NotFittedError
 from ._fit import Fit, KernelShape
 from ._generator import Phi
 from ._jobs import Jobs
-from ._training import as_samples, column_names, is_auto, kernels_to_try, means_to_try
+from ._training import as_samples, is_auto, kernels_to_try, means_to_try
 
 FORMAT = 1  # Of a pickled model.
 
@@ -260,9 +262,7 @@ class SPDRegressor(Estimator):
 
 def _as_points(fit: Fit, name: str, given: Any, convert: Callable[[str, Any], Reals]) -> Reals:
     """Points as (..., d). With one predictor, a number or a flat list stands for points too."""
-    known = fit.samples.columns
-    if known and (found := column_names(given)) not in (None, known):
-        raise ValueError(f"{name} must have the fitted columns {known}, in order; got {found}")
+    require_columns(name, column_names(given), fit.samples.columns)
     d = fit.samples.X.shape[1]
     points = Q = convert(name, given)
     if d == 1 and Q.ndim <= 1 and (fit.samples.is_flat or Q.shape != (1,)):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Floats, as_finite, as_stack, as_weights, first, require_unmasked
+from ._arrays import Floats, as_finite, as_stack, as_weights, column_names, first, require_unmasked
 from ._baseline import Baseline, pieces, rebase
 from ._fit import KernelShape, Samples
 from ._generator import Phi, resolve
@@ -49,12 +49,6 @@ def kernels_to_try(kernel: str | ArrayLike, d: int, p: int) -> list[KernelShape]
         )
     metric.flags.writeable = False
     return [metric]
-
-
-def column_names(table: Any) -> tuple[str, ...] | None:
-    """Those of a data frame, if they are text."""
-    names = tuple(getattr(table, "columns", ()))
-    return names if names and all(isinstance(name, str) for name in names) else None
 
 
 def _group_numbers(groups: ArrayLike, count: int) -> Floats:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, as_finite, as_number, as_reals
+from .._arrays import Floats, as_finite, as_number, as_reals, column_names, require_columns
 from .._jobs import Jobs
 from ..kernels import KernelLike, _as_kernel
 from .kernel import Kernel, SquaredNorm, not_negative
@@ -26,10 +26,12 @@ class KernelExpansion(Picklable):
     """
 
     __array_ufunc__ = None  # So that a NumPy number times f is left to __rmul__.
+    _columns: tuple[str, ...] | None = None  # Of X, if it was a data frame.
 
     def __init__(
         self, X: ArrayLike, coefficients: ArrayLike, kernel: KernelLike = None, *, n_jobs: int = -1
     ) -> None:
+        self._columns = column_names(X)
         X, jobs = as_reals("X", X), Jobs(n_jobs)
         kernel = _as_kernel(kernel, X)
         sample = kernel._sample("X", X, jobs)
@@ -65,8 +67,12 @@ class KernelExpansion(Picklable):
 
     def __call__(self, Y: ArrayLike) -> Floats:
         """The values at points of shape (..., d), or (..., p, p) for matrices: shape (...)."""
-        queries, leading = self._kernel._queries(Y, self._shape, self._jobs)
+        queries, leading = self._queries(Y)
         return self._at(queries).reshape(leading)[()]
+
+    def _queries(self, Y: ArrayLike) -> tuple[Sample, tuple[int, ...]]:
+        require_columns("Y", column_names(Y), self._columns)
+        return self._kernel._queries(Y, self._shape, self._jobs)
 
     def _at(self, queries: Sample) -> Floats:
         return self._kernel._evaluate(self._sample, self._coefficients, queries, self._jobs)
@@ -110,9 +116,11 @@ class KernelExpansion(Picklable):
                 f"{self._kernel!r}. Build one function with the other's .kernel"
             )
         require_alike(name, other._sample, "this function", self._sample)
+        require_columns(name, other._columns, self._columns)
 
     def _with(self, sample: Sample, coefficients: Floats) -> "KernelExpansion":
         blank = KernelExpansion.__new__(KernelExpansion)
+        blank._columns = self._columns
         return blank._set(self._kernel, sample, coefficients, self._n_jobs)
 
     def _scaled(self, operation: np.ufunc, number: float) -> "KernelExpansion":

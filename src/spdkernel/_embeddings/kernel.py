@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._arrays import Floats, Reals, allocate, as_reals
+from .._arrays import Floats, Reals, allocate, as_reals, column_names, require_columns
 from .._jobs import Jobs
 from .sample import Sample, require_alike
 from .state import Picklable
@@ -87,6 +87,7 @@ class Kernel(Picklable, ABC):
         return Sample(self._rows(name, array, shape, jobs), shape)
 
     def _samples(self, X: ArrayLike, Y: ArrayLike, jobs: Jobs) -> list[Sample]:
+        require_columns("Y", column_names(Y), column_names(X))
         x, y = self._sample("X", X, jobs), self._sample("Y", Y, jobs)
         require_alike("Y", y, "X", x)
         return [x, y]
@@ -112,6 +113,11 @@ class Kernel(Picklable, ABC):
     def _gram(self, x: Sample, y: Sample, out: Floats, jobs: Jobs) -> Floats:
         _core.embeddings.gram_matrix(self._recipe(x.shape), x.rows, y.rows, out, self._jobs(jobs))
         return out
+
+    def _diagonal(self, x: Sample, jobs: Jobs) -> Floats:
+        blocks = (x.part(slice(start, start + 64)) for start in range(0, len(x.rows), 64))
+        grams = (self._gram(each, each, np.empty((len(each.rows),) * 2), jobs) for each in blocks)
+        return np.concatenate([gram.diagonal().copy() for gram in grams])
 
     def _evaluate(self, x: Sample, a: Floats, y: Sample, jobs: Jobs) -> Floats:
         out = allocate((len(y.rows),))

@@ -35,17 +35,34 @@ class DotProduct(Kernel):
         return self._slope(x, a, jobs)[1]
 
     def _permuted(self, pooled: Sample, first: int, seed: int, out: Floats, jobs: Jobs) -> float:
-        return _core.embeddings.permuted_linear_mmd2(pooled.rows, first, seed, out, jobs)
+        with np.errstate(over="ignore", invalid="ignore"):  # The core refuses what overflows.
+            rows = pooled.rows - _middle(pooled)  # The statistic is the same about any origin.
+            lengths = np.einsum("ij,ij->i", rows, rows)
+            lengths = lengths[lengths > 0]
+            has_outlier = (
+                len(lengths) and 1e-14 * lengths.max() > np.sort(lengths)[(len(lengths) - 1) // 2]
+            )
+        if has_outlier:  # Its own square would swamp the pairs, so they are taken one by one.
+            return super()._permuted(Sample(rows, pooled.shape), first, seed, out, jobs)
+        return _core.embeddings.permuted_linear_mmd2(rows, first, seed, out, jobs)
 
     def _compare(
         self, x: Sample, a: Floats, y: Sample, b: Floats, jobs: Jobs
     ) -> tuple[SquaredNorm, SquaredNorm, float]:
-        f, of_x = _slope_about(x.rows[0], x, a, jobs)
-        g, of_y = _slope_about(x.rows[0], y, b, jobs)
+        origin = _middle(x, y)
+        f, of_x = _slope_about(origin, x, a, jobs)
+        g, of_y = _slope_about(origin, y, b, jobs)
         return of_x, of_y, super()._inner(f, _ONE, g, _ONE, jobs)
 
     def _centred_norm(self, x: Sample, a: Floats, jobs: Jobs) -> SquaredNorm:
-        return _slope_about(x.rows[0], x, a, jobs)[1]
+        return _slope_about(_middle(x), x, a, jobs)[1]
+
+
+def _middle(*samples: Sample) -> Floats:
+    """An origin among the points that an outlier cannot move: the median of a few."""
+    few = np.concatenate([each.rows[:: 1 + len(each.rows) // 9] for each in samples])
+    middle: Floats = np.sort(few, axis=0)[len(few) // 2].copy()
+    return middle
 
 
 def _slope_about(origin: Floats, x: Sample, a: Floats, jobs: Jobs) -> tuple[Sample, SquaredNorm]:

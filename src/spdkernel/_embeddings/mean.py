@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, allocate, as_number, as_reals, as_weights
+from .._arrays import Floats, allocate, as_number, as_reals, as_weights, column_names
 from .._jobs import Jobs
 from ..kernels import KernelLike, _as_kernel
 from .arguments import RandomState, as_confidence, as_count, as_seed
@@ -47,6 +47,7 @@ class KernelMean(KernelExpansion):
         *,
         n_jobs: int = -1,
     ) -> None:
+        self._columns = column_names(X)
         X, jobs = as_reals("X", X), Jobs(n_jobs)
         kernel = _as_kernel(kernel, X)
         sample = kernel._sample("X", X, jobs)
@@ -127,6 +128,10 @@ class KernelMean(KernelExpansion):
                 "distribution allows"
             )
         bound = as_number("kernel_bound", kernel_bound, positive=True)
+        if (seen := self._kernel._diagonal(self._sample, self._jobs).max()) > bound * (1 + 1e-9):
+            raise ValueError(
+                f"kernel_bound is {bound:g}, but k(x, x) reaches {seen:g} in the sample"
+            )
         return math.sqrt(bound * self._same_point) * (1 + math.sqrt(2 * tail))
 
     def _deviations(self, name: str, f: KernelExpansion) -> tuple[float, float, Floats]:
@@ -154,7 +159,7 @@ class KernelMean(KernelExpansion):
 
     def _limit_process(self, Y: ArrayLike) -> tuple[LimitProcess, tuple[int, ...]]:
         weights = self._coefficients / self._distinct_points("the limit law")
-        queries, leading = self._kernel._queries(Y, self._shape, self._jobs)
+        queries, leading = self._queries(Y)
         mean = self._at(queries)
         return LimitProcess(self._kernel, self._sample, weights, queries, mean, self._jobs), leading
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, allocate, as_reals
+from .._arrays import Floats, allocate, as_reals, column_names, require_columns
 from .._jobs import Jobs
 from ..kernels import KernelLike, _as_kernel
 from .arguments import RandomState, as_count, as_seed
@@ -17,7 +17,7 @@ from .sample import Sample, pool
 
 @dataclass(frozen=True, eq=False)
 class MMDTestResult:
-    """What `mmd_test` found. It unpacks as `statistic, pvalue`.
+    """What `mmd_test` found. It unpacks and is indexed as `(statistic, pvalue)`.
 
     `null_distribution` holds the statistic under each permutation. `kernel` has its σ settled; of
     several kernels, it is the one that gave the statistic.
@@ -30,6 +30,9 @@ class MMDTestResult:
 
     def __iter__(self) -> Iterator[float]:
         return iter((self.statistic, self.pvalue))
+
+    def __getitem__(self, index: int) -> float:
+        return tuple(self)[index]
 
 
 def squared_distance(
@@ -62,6 +65,7 @@ def mmd2(
     `KernelMean`; a missing σ comes from the two samples pooled. The unbiased estimate leaves out
     the terms k(x, x), and can be negative. The biased one is ‖m̂_X − m̂_Y‖².
     """
+    require_columns("Y", column_names(Y), column_names(X))
     X, jobs = as_reals("X", X), Jobs(n_jobs)
     kernel = _as_kernel(kernel, X)
     x, y = kernel._samples(X, Y, jobs)
@@ -93,6 +97,7 @@ def mmd_test(
     Given a list of kernels, each one's MMD² is standardised by its mean and standard deviation
     under the same permutations, and the statistic is the largest. The level stays exact.
     """
+    require_columns("Y", column_names(Y), column_names(X))
     X, Y, jobs = as_reals("X", X), as_reals("Y", Y), Jobs(n_jobs)
     given = kernel if isinstance(kernel, Sequence) and not isinstance(kernel, str) else [kernel]
     if not given:

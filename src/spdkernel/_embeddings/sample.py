@@ -51,4 +51,8 @@ def median_distance(sample: Sample, manhattan: bool, jobs: Jobs) -> float:
         order = np.argsort(np.einsum("ij,j->i", rows, direction))
         ranks = (np.arange(MOST_MEDIAN_POINTS) + 0.5) * (len(rows) / MOST_MEDIAN_POINTS)
         rows = rows[order[ranks.astype(np.intp)]]
+        if (rows == rows[0]).all():  # The points that differ are too rare to have been chosen.
+            return median_distance(
+                Sample(np.unique(sample.rows, axis=0), sample.shape), manhattan, jobs
+            )
     return _core.embeddings.median_distance(rows, manhattan, _MEDIAN_CAPACITY, jobs) or 1.0
