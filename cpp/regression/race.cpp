@@ -54,7 +54,7 @@ void run_round(const Scan& scan, const std::vector<double>& shares, Index count,
   const std::vector<double>& best = rows[alive[0]];
   std::erase_if(alive, [&](Index k) { return is_beaten(rows[k], best); });
   // A second valley stays in the race before the slopes of the first.
-  std::ranges::stable_partition(alive, [&](Index k) { return is_valley(totals, k); });
+  std::stable_partition(alive.begin(), alive.end(), [&](Index k) { return is_valley(totals, k); });
   alive.resize(std::min(alive.size(), most));
 }
 
