@@ -61,6 +61,28 @@ def test_the_state_is_plain_and_whole(tmp_path):
     assert not hasattr(pickle.loads(pickle.dumps(sk.SPDRegressor())), "bandwidth_")
 
 
+def test_arrays_that_arrive_at_odd_addresses():
+    def through_a_message(value):
+        buffers = []
+        data = pickle.dumps(value, 5, buffer_callback=buffers.append)
+        return pickle.loads(data, buffers=[memoryview(b"." + b.raw())[1:] for b in buffers])
+
+    axes = list(np.linspace([0, -9, -9], 60, 5).T.copy())
+    calls = [
+        (sk.SPDRegressor().fit(X, P, WEIGHTS, GROUPS).predict_grid, axes),
+        (sk.SPDRegressor().fit(X, P).loo_loss, [WEIGHTS + 1]),
+        (sk.KernelMean(X), [X]),
+        (sk.mmd2, [X, X + 1]),
+        (color.stress, [WEIGHTS + 1, WEIGHTS**2, WEIGHTS]),
+        (color.DifferenceModel.pretrained().predict, [X, X + 1]),
+        (color.Ellipsoids(X, P).distance, [X + 1]),
+    ]
+    assert not through_a_message(WEIGHTS).flags.aligned
+    for call, arguments in calls:
+        moved = through_a_message(call)(*through_a_message(arguments))
+        assert np.array_equal(moved, call(*arguments))
+
+
 def test_a_later_format_is_refused():
     with pytest.raises(ValueError, match="format 2; upgrade"):
         sk.SPDRegressor().__setstate__({**sk.SPDRegressor().__getstate__(), "format": 2})

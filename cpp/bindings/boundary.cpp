@@ -4,8 +4,9 @@ namespace spd::bindings {
 namespace {
 
 void require_dense(const py::array& array) {
-  if (!py::isinstance<py::array_t<double, py::array::c_style>>(array)) {
-    throw py::type_error("expected a C-ordered float64 array");
+  if (!py::isinstance<py::array_t<double, py::array::c_style>>(array) ||
+      (array.size() > 0 && reinterpret_cast<std::uintptr_t>(array.data()) % alignof(double) != 0)) {
+    throw py::type_error("expected an aligned, C-ordered float64 array");
   }
 }
 

@@ -31,7 +31,7 @@ def require_unmasked(name: str, value: ArrayLike) -> None:
 
 def as_reals(name: str, value: ArrayLike) -> Reals:
     """The argument as real numbers, copied only if the core cannot read it as it is."""
-    if type(value) is np.ndarray and value.dtype in _VIEWABLE:
+    if type(value) is np.ndarray and value.dtype in _VIEWABLE and value.flags.aligned:
         return value
     require_unmasked(name, value)
     try:
@@ -39,7 +39,7 @@ def as_reals(name: str, value: ArrayLike) -> Reals:
     except ValueError as error:
         raise ValueError(f"{name} is not a rectangular array: {error}") from None
     if array.dtype in _VIEWABLE:
-        return array
+        return array if array.flags.aligned else array.copy()
     if array.dtype.kind not in "fiub" and array.size:
         if array.dtype.kind == "O":
             wrong = np.vectorize(lambda x: not isinstance(x, numbers.Real), otypes=[bool])(array)
@@ -50,6 +50,14 @@ def as_reals(name: str, value: ArrayLike) -> Reals:
             found = "complex" if array.dtype.kind == "c" else "not a number"
             raise TypeError(f"{label} is {found} ({array[index]!r}); every value must be real")
     return array.real.astype(np.float64)
+
+
+def aligned(state: dict[str, Any]) -> dict[str, Any]:
+    """Unpickled values. An array may view the bytes of a message, at any offset."""
+    return {
+        name: np.require(value, requirements="A") if isinstance(value, np.ndarray) else value
+        for name, value in state.items()
+    }
 
 
 def column_names(table: Any) -> tuple[str, ...] | None:

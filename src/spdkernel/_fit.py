@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import Floats, Reals
+from ._arrays import Floats, Reals, aligned
 from ._baseline import Baseline, Piece, pieces, rebase
 from ._generator import Phi, for_core
 from ._jobs import Jobs
@@ -90,7 +90,7 @@ class Fit:
 
     @classmethod
     def from_state(cls, state: dict[str, Any], jobs: Jobs) -> "Fit":
-        samples, phi, kernel = Samples(**state["samples"]), state["phi"], state["kernel"]
+        samples, phi, kernel = Samples(**aligned(state["samples"])), state["phi"], state["kernel"]
         fit = cls.choose(samples, [phi], [kernel], state["bandwidth"], state["degree"], jobs)
         return replace(fit, limit=state["limit"])
 

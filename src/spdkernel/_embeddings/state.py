@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from .._arrays import aligned
+
 FORMAT = 1
 
 
@@ -10,7 +12,7 @@ class Picklable:
         return {"format": FORMAT, **vars(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        values = dict(state)
+        values = aligned(state)
         if (found := values.pop("format", None)) != FORMAT:
             raise ValueError(
                 f"this {type(self).__name__} was stored in format {found}, and this version of "
