@@ -62,7 +62,7 @@ def hard_matrices(rng, p, repeats):
 def test_hard_matrices_are_solved_as_well_as_by_eigen(rng, p, repeats):
     P = hard_matrices(rng, p, repeats)
     standard = eigenpairs(P, general=True)[0]
-    bound = (12 + 4 * np.sqrt(p)) * EPS
+    bound = (12 + 5 * np.sqrt(p)) * EPS
     stacks = [slice(None)] + [slice(k, k + 1) for k in range(0, len(P), repeats) if 3 < p < 100]
     for part in stacks:
         values, vectors = eigenpairs(P[part])

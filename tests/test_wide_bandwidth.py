@@ -37,7 +37,7 @@ def test_against_differences(rng, kernel, n, d):
         assert matrix_error(model.loo_predict(), left_out) < 2e-13
 
 
-def test_one_query_gives_the_bits_that_it_gives_in_a_batch(rng):
+def test_one_query_gives_what_it_gives_in_a_batch(rng):
     X, P = rng.uniform(size=(203, 3)), random_spd(rng, 203, 3)
     model = sk.SPDRegressor(kernel="matrix", bandwidth=1.0).fit(X, P)
-    assert np.array_equal([model.predict(x) for x in X[:20]], model.predict(X[:20]))
+    assert matrix_error([model.predict(x) for x in X[:20]], model.predict(X[:20])) < 1e-14

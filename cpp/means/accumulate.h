@@ -29,7 +29,7 @@ inline void accumulate(const Block* weights, const double* rows, Index columns, 
 }
 
 // For one set of weights the compiler puts columns in the lanes, and four rows share a pass. The
-// order of the terms is the same, and so are the bits of the sums.
+// terms are added in the same order as above.
 inline void accumulate(const double* w, const double* __restrict rows, Index columns, int count,
                        double* __restrict sums) {
   for (; count >= 4; count -= 4, w += 4, rows += 4 * columns) {
