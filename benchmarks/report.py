@@ -52,7 +52,7 @@ def draw():
     figure = Figure(figsize=(8, 3.4), layout="constrained")
     ax = figure.subplots()
     for k, (_, table) in enumerate(sections):
-        races = re.findall(r"s \| (.*) \|\n", table)
+        races = re.findall(r"\| [\d.]+ .?s \| (.*) \|\n", table)
         ratios = np.array(
             [min(map(float, re.findall(rf"([\d.]+)× (?!{FLOOR})", r))) for r in races]
         )
