@@ -87,16 +87,17 @@ Number Expansion::weigh(const Probe& probe, const Block* __restrict monomials, I
   };
   const double steepness = probe.steepness;
   with_dimension(size_, [&](auto size) {
+    // A few monomials stay in registers instead.
+    constexpr int kStep = std::is_same_v<decltype(size), int> ? kTogether : 1;
     const Index stride = size + 2;
     const double* rows = &rows_[begin * stride];
-    for (int j = 0; j < count; j += kTogether, rows += kTogether * stride) {
-      Number sums[kTogether];
-      for (int c = 0; c < kTogether; ++c)
-        sums[c] = rows[c * stride] + steepness * rows[c * stride + 1];
+    for (int j = 0; j < count; j += kStep, rows += kStep * stride) {
+      Number sums[kStep];
+      for (int c = 0; c < kStep; ++c) sums[c] = rows[c * stride] + steepness * rows[c * stride + 1];
       for (int k = 0; k < size; ++k) {
-        for (int c = 0; c < kTogether; ++c) sums[c] += own(monomials[k]) * rows[c * stride + k + 2];
+        for (int c = 0; c < kStep; ++c) sums[c] += own(monomials[k]) * rows[c * stride + k + 2];
       }
-      for (int c = 0; c < kTogether; ++c) out[j + c] = sums[c];
+      for (int c = 0; c < kStep; ++c) out[j + c] = sums[c];
     }
   });
   exponentiate(reinterpret_cast<Block*>(out), ceil_div(count * sizeof(Number), sizeof(Block)));
