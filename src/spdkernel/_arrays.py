@@ -98,24 +98,28 @@ def as_stack(name: str, value: ArrayLike) -> Reals:
     return array
 
 
+def require_not_negative(name: str, array: Floats, subject: str = "it") -> None:
+    if (array < 0).any():
+        label, index = first(name, array < 0)
+        raise ValueError(f"{label} is {array[index]:g}; {subject} cannot be negative")
+
+
 def as_weights(name: str, value: ArrayLike, count: int) -> Floats:
     """One weight for each of `count` samples: none negative and not all zero."""
     weights = as_finite(name, value)
     if weights.shape != (count,):
         raise ValueError(f"{name} must have shape ({count},), one per sample; got {weights.shape}")
-    if (weights < 0).any():
-        label, index = first(name, weights < 0)
-        raise ValueError(f"{label} is {weights[index]:g}; a weight cannot be negative")
+    require_not_negative(name, weights, "a weight")
     if not weights.any():
         raise ValueError(f"{name} is all zero; at least one weight must be positive")
     return weights
 
 
-def as_positive(name: str, value: ArrayLike, *, or_zero: bool = False) -> Floats:
+def as_positive(name: str, value: ArrayLike) -> Floats:
     array = as_finite(name, value)
-    if (wrong := array < 0 if or_zero else array <= 0).any():
-        label, index = first(name, wrong)
-        raise ValueError(f"{label} is {array[index]:g}; it must be positive" + " or zero" * or_zero)
+    if (array <= 0).any():
+        label, index = first(name, array <= 0)
+        raise ValueError(f"{label} is {array[index]:g}; it must be positive")
     return array
 
 

@@ -4,14 +4,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arrays import Floats, allocate, as_finite, as_matrices, as_positive, first
+from ._arrays import (
+    Floats,
+    allocate,
+    as_finite,
+    as_matrices,
+    as_positive,
+    first,
+    require_not_negative,
+)
 from ._generator import Phi, for_core
 from ._jobs import Jobs
 from ._regressor import SPDRegressor
 
 
-def _per_axis(name: str, value: ArrayLike, axes: int, *, or_zero: bool = False) -> Floats:
-    array = as_positive(name, value, or_zero=or_zero)
+def _per_axis(name: str, array: Floats, axes: int) -> Floats:
     if array.shape not in ((), (axes,)):
         raise ValueError(f"{name} must be one number or {axes}, one per axis; got {array.shape}")
     return np.broadcast_to(array, axes)
@@ -47,9 +54,12 @@ def smooth_image(
     shape, jobs, generator = P.shape[:-2], Jobs(n_jobs), for_core(phi)
     if not 1 <= len(shape) <= 4:
         raise ValueError(f"P must have 1 to 4 image axes before (p, p); got shape {P.shape}")
-    sigmas = _per_axis("sigma", sigma, len(shape), or_zero=True)
+    sigma = as_finite("sigma", sigma)
+    require_not_negative("sigma", sigma)
+    sigmas = _per_axis("sigma", sigma, len(shape))
+    steps = as_positive("spacing", 1.0 if spacing is None else spacing)
     with np.errstate(over="ignore", under="ignore"):
-        sigmas = sigmas / _per_axis("spacing", 1.0 if spacing is None else spacing, len(shape))
+        sigmas = sigmas / _per_axis("spacing", steps, len(shape))
     sigmas = sigmas.clip(1e-20, 1e20)  # Past these, no neighbour counts, or all count alike.
 
     out = allocate(P.shape)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, Reals, as_finite, as_reals, as_weights, first
+from .._arrays import Floats, Reals, as_finite, as_reals, as_weights, require_not_negative
 
 
 def as_points(name: str, value: ArrayLike, *sizes: int) -> Reals:
@@ -21,9 +21,7 @@ def as_magnitudes(name: str, value: ArrayLike, shape: tuple[int, ...]) -> Floats
     array = as_finite(name, value)
     if array.ndim and array.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, one per pair; got {array.shape}")
-    if (array < 0).any():
-        label, index = first(name, array < 0)
-        raise ValueError(f"{label} is {array[index]:g}; it cannot be negative")
+    require_not_negative(name, array)
     return array if array.shape == shape else np.full(shape, array)
 
 

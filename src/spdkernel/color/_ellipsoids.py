@@ -25,9 +25,7 @@ from ._checks import as_points, require_format
 from ._planes import Plane, basis
 
 _FORMAT = 1
-_TIE = (
-    1e-10  # The rounding of a distance, relative to the radius, that still counts as on the limit.
-)
+_TIE = 1e-10  # A distance this share beyond the radius is still on the limit.
 
 
 class Ellipsoids:
