@@ -6,6 +6,7 @@ if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" OR MSVC)
 endif()
 
 set(SPDKERNEL_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
+set(SPDKERNEL_INSTRUCTION_SETS "" CACHE STRING "Build only these modules, such as baseline;avx2")
 option(SPDKERNEL_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -25,6 +26,7 @@ list(PREPEND CMAKE_PREFIX_PATH "${eigen_prefix}")
 find_package(Eigen3 3.4 CONFIG REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/*.cpp)
+list(FILTER sources EXCLUDE REGEX "bindings/cpu.cpp$")
 
 # These are the slowest to optimise, and hold nothing whose speed matters.
 file(GLOB cold_sources cpp/bindings/*.cpp cpp/linalg/standard.cpp)
@@ -48,8 +50,18 @@ function(add_core name)
   install(TARGETS ${name} DESTINATION spdkernel/_core)
 endfunction()
 
-add_core(baseline)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64")
-  add_core(avx2 -mavx2 -mfma)
-  set_source_files_properties(cpp/bindings/module.cpp PROPERTIES COMPILE_DEFINITIONS SPDKERNEL_BUILDS_AVX2)
+set(flags_baseline "")
+set(flags_avx2 -mavx2 -mfma)
+if(SPDKERNEL_INSTRUCTION_SETS)
+  set(instruction_sets ${SPDKERNEL_INSTRUCTION_SETS})
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64")
+  set(instruction_sets baseline avx2)
+else()
+  set(instruction_sets baseline)
 endif()
+foreach(name IN LISTS instruction_sets)
+  add_core(${name} ${flags_${name}})
+endforeach()
+
+pybind11_add_module(cpu NO_EXTRAS cpp/bindings/cpu.cpp)
+install(TARGETS cpu DESTINATION spdkernel/_core)

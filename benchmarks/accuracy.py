@@ -3,10 +3,10 @@
 import numpy as np
 
 import spdkernel as sk
-from tests import exact_matrices as exact
-from tests import reference_matrices as reference
-from tests.exact_matrices import mp
-from tests.support import matrix_error, random_spd, with_eigenvalues
+from tests.reference import exact_matrices as exact
+from tests.reference import matrices as reference
+from tests.reference.exact_matrices import mp
+from tests.reference.inputs import matrix_error, random_spd, with_eigenvalues
 
 CONDITIONS = (1e1, 1e4, 1e7, 1e10, 1e13)
 COUNTS = {2: 100, 3: 100, 6: 30, 16: 10}

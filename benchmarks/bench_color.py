@@ -15,11 +15,11 @@ from scipy.special import expit
 
 import spdkernel as sk
 from spdkernel import color, plot
-from tests import color_reference
-from tests.color_data import load_combvd
-from tests.color_reference import forms, random_colors
-from tests.reference import Regressor
-from tests.support import random_spd
+from tests.reference import color as color_reference
+from tests.reference.color import forms, random_colors
+from tests.reference.color_data import load_combvd
+from tests.reference.inputs import random_spd
+from tests.reference.regression import Regressor
 
 from .harness import Case, Figure, Rival, timed
 from .memory import extra_megabytes

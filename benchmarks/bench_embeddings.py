@@ -8,7 +8,7 @@ from hyppo.ksample import MMD
 
 import spdkernel as sk
 from spdkernel import kernels
-from tests.support import random_spd
+from tests.reference.inputs import random_spd
 
 from . import rivals_embeddings as peers
 from .harness import Case, Figure, Rival, fastest

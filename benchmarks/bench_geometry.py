@@ -8,7 +8,7 @@ from pyriemann.geometry.distance import distance_kullback, distance_riemann, pai
 from pyriemann.geometry.mean import mean_riemann
 
 import spdkernel as sk
-from tests import reference_matrices as reference
+from tests.reference import matrices as reference
 
 from .bench_matrices import COUNTS, PEERS, target
 from .harness import Case, Figure, Rival, fastest

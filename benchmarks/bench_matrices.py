@@ -4,7 +4,7 @@ import numpy as np
 from pyriemann.geometry import base as pyriemann
 
 import spdkernel as sk
-from tests import reference_matrices as reference
+from tests.reference import matrices as reference
 
 from .harness import Case, Rival, fastest, instruction_set
 from .matrix_rivals import EXP, LOG, POWER, jax_funm, numba_funm, stack, with_jax, with_numba

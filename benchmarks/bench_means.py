@@ -5,8 +5,8 @@ from pyriemann.geometry import mean as pyriemann
 from scipy.ndimage import gaussian_filter
 
 import spdkernel as sk
-from tests import reference
-from tests.support import random_spd
+from tests.reference import regression as reference
+from tests.reference.inputs import random_spd
 
 from .harness import Case, Rival
 

@@ -7,9 +7,9 @@ from scipy.optimize import minimize_scalar
 from scipy.spatial import KDTree
 
 import spdkernel as sk
-from spdkernel._jobs import usable_cpus
-from tests import reference
-from tests.support import random_spd
+from spdkernel._support.jobs import usable_cpus
+from tests.reference import regression as reference
+from tests.reference.inputs import random_spd
 
 from . import jax_regression, numba_regression
 from .harness import Case, Figure, Rival, instruction_set

@@ -10,9 +10,9 @@ import dask.array as da
 import numpy as np
 
 import spdkernel as sk
-from spdkernel import _fit
-from tests import reference
-from tests.support import random_spd
+from spdkernel._regressor import fit as _fit
+from tests.reference import regression as reference
+from tests.reference.inputs import random_spd
 
 from .harness import Case, Figure, Rival, seconds_each, timed
 from .memory import extra_megabytes

@@ -9,7 +9,7 @@ from scipy.optimize import least_squares
 
 import spdkernel as sk
 from spdkernel import color
-from tests.color_data import SETS, experiments, load_combvd
+from tests.reference.color_data import SETS, experiments, load_combvd
 
 # Offset, cell and multipliers. The model's design was chosen on the first four.
 DESIGN_PARTITIONS = [

@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from spdkernel._jobs import usable_cpus
+from spdkernel._support.jobs import usable_cpus
 
 from .harness import fastest
 

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import spdkernel as sk
-from tests.reference_embeddings import GaussianCase
+from tests.reference.embeddings import GaussianCase
 
 PATH = Path(__file__).parent.parent / "docs/images/kernel-mean-rate.png"
 SIZES, REPEATS = 2 ** np.arange(2, 12), 400

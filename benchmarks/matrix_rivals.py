@@ -8,7 +8,7 @@ import numba
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from tests.support import random_spd
+from tests.reference.inputs import random_spd
 
 jax.config.update("jax_enable_x64", True)
 

@@ -7,8 +7,7 @@ from matplotlib.image import imread
 
 import spdkernel as sk
 from spdkernel.__main__ import main
-
-from .support import matrix_error
+from tests.reference.inputs import matrix_error
 
 
 def test_the_main_job(tmp_path):

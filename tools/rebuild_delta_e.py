@@ -6,7 +6,7 @@ import numpy as np
 
 import spdkernel as sk
 from spdkernel import color
-from tests.color_data import load_combvd
+from tests.reference.color_data import load_combvd
 
 TABLE = Path(__file__).parents[1] / "src" / "spdkernel" / "color" / "delta_e.csv"
 HEADER = """\

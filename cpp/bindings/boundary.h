@@ -6,7 +6,7 @@
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 
-#include "runtime/array.h"
+#include "core/array.h"
 #include "spd/functions.h"
 
 namespace spd::bindings {
@@ -23,7 +23,7 @@ double* output(py::array& array);
 // Wraps function(values), which changes a 1-D array in place. Keep `function` alive.
 ScalarFunction scalar_function(py::handle function);
 
-// `jobs` is a spdkernel._jobs.Jobs.
+// `jobs` is a spdkernel._support.jobs.Jobs.
 Execution execution_for(py::handle jobs);
 
 // Returns work(execution), run without the GIL.

@@ -8,7 +8,7 @@
 // jump of 2e-5 in R_T at hue 0.
 #pragma once
 
-#include "runtime/array.h"
+#include "core/array.h"
 
 namespace spd {
 

@@ -6,7 +6,7 @@
 // B^(1/2) R B^(1/2). Swapping x and y negates z and changes no other bit.
 #pragma once
 
-#include "runtime/array.h"
+#include "core/array.h"
 
 namespace spd {
 

@@ -4,7 +4,7 @@
 // item for each of theirs. Except in copy_definite, P is known to be positive definite.
 #pragma once
 
-#include "runtime/array.h"
+#include "core/array.h"
 
 namespace spd {
 

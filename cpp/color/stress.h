@@ -4,7 +4,7 @@
 // STRESS of 1e-6 from zero. Each array is scaled by a power of two, so its units do not matter.
 #pragma once
 
-#include "runtime/parallel.h"
+#include "core/parallel.h"
 
 namespace spd {
 

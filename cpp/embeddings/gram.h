@@ -7,7 +7,7 @@
 
 #include <memory>
 
-#include "runtime/parallel.h"
+#include "core/parallel.h"
 
 namespace spd::embeddings {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "runtime/parallel.h"
+#include "core/parallel.h"
 #include "simd/elementary.h"
 #include "simd/transpose.h"
 

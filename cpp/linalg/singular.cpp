@@ -1,8 +1,8 @@
 #include "linalg/singular.h"
 
+#include "core/parallel.h"
+#include "linalg/batched/rotation.h"
 #include "linalg/eigen_view.h"
-#include "linalg/rotation.h"
-#include "runtime/parallel.h"
 
 namespace spd {
 namespace {

@@ -1,7 +1,7 @@
 #include "linalg/spectrum.h"
 
-#include "linalg/jacobi.h"
-#include "runtime/parallel.h"
+#include "core/parallel.h"
+#include "linalg/batched/jacobi.h"
 
 namespace spd {
 

@@ -7,9 +7,9 @@
 #include <type_traits>
 #include <vector>
 
-#include "linalg/householder.h"
+#include "linalg/batched/householder.h"
+#include "linalg/batched/ql.h"
 #include "linalg/matrices.h"
-#include "linalg/ql.h"
 
 namespace spd {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "linalg/exponential.h"
+#include "linalg/batched/exponential.h"
 #include "spd/reader.h"
 
 namespace spd {
@@ -62,7 +62,7 @@ class FinisherOnLanes : public Finisher {
         break;
       case Form::kLogarithm:
         if (extrapolates_) confine();
-        exponentiate(matrix_, scale, spectrum_, scratch_);
+        expm(matrix_, scale, spectrum_, scratch_);
         break;
       case Form::kNearLogarithm:
         spectrum_.decompose(matrix_);

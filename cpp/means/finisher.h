@@ -16,8 +16,8 @@ class Finisher {
   virtual ~Finisher() = default;
 
   // Writes φ⁻¹(sums / total) for the first `lanes` lanes to a C-ordered stack, and returns those
-  // whose sum has lost digits that matter, which graded_mean() must write instead. With a caller's
-  // φ it writes sums / total, for Transform::finish_custom().
+  // whose sum has lost digits that matter, which high_power_mean() must write instead. With a
+  // caller's φ it writes sums / total, for Transform::finish_custom().
   virtual Mask<kBlock> write(const Block* sums, const Block& total, int lanes, double* stack) = 0;
 };
 

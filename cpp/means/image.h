@@ -10,7 +10,7 @@
 namespace spd {
 
 // `sigmas` are in voxels. `voxels` lists those inside the mask, or is empty if there is no mask;
-// `out` gets a matrix for each. Returns false if the sums cannot hold this mean (see graded.h).
+// `out` gets a matrix for each. Returns false if the sums cannot hold this mean (see high_power.h).
 bool smooth_image(const Array& matrices, std::span<const Index> shape,
                   std::span<const double> sigmas, std::span<const Index> voxels,
                   Generator generator, double* out, Execution& execution);

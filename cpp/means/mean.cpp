@@ -3,7 +3,7 @@
 #include "linalg/matrices.h"
 #include "means/accumulate.h"
 #include "means/finisher.h"
-#include "means/graded.h"
+#include "means/high_power.h"
 #include "means/weights.h"
 
 namespace spd {
@@ -61,7 +61,7 @@ void weighted_means(const Array& matrices, const Array& weights, Generator gener
         for (Index i = 0; i < n; ++i) {
           if (rows[i] > 0) terms.push_back({i, std::log2(rows[i])});
         }
-        graded_mean(transform, terms, out + (start + lane) * size);
+        high_power_mean(transform, terms, out + (start + lane) * size);
       }
     }
   };

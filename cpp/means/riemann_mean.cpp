@@ -3,11 +3,11 @@
 #include <numeric>
 #include <optional>
 
-#include "linalg/exponential.h"
+#include "linalg/batched/exponential.h"
 #include "means/weights.h"
 #include "spd/blocks.h"
-#include "spd/pencil.h"
 #include "spd/reader.h"
+#include "spd/relative_eigenvalues.h"
 
 namespace spd {
 namespace {
@@ -31,7 +31,7 @@ template <int W>
 class TangentSum {
  public:
   explicit TangentSum(const Array& samples)
-      : reader_(samples), pencil_(samples.columns()), sum_(samples.columns()) {}
+      : reader_(samples), relative_(samples.columns()), sum_(samples.columns()) {}
 
   // Writes the share of samples [begin, end) in the entries of T, and then in c.
   void add(const Iterate<W>& at, const double* weights, Index begin, Index end, double* to) {
@@ -40,11 +40,11 @@ class TangentSum {
     for (Index start = begin; start < end; start += W) {
       if (start % (64 * W) == 0) checkpoint();
       reader_.symmetric(start);
-      pencil_.compare(reader_.matrix, at.mean, at.cholesky.whitener, at.cholesky.scale, true);
+      relative_.compare(reader_.matrix, at.mean, at.cholesky.whitener, at.cholesky.scale, true);
       const Lanes<W> weight = Lanes<W>::load(weights + start);
-      const Lanes<W> spread = max(1e-4, pencil_.logs.largest() - pencil_.logs.smallest());
+      const Lanes<W> spread = max(1e-4, relative_.logs.largest() - relative_.logs.smallest());
       curvature += weight * spread * (0.5 + 1.0 / (exp(spread) - 1.0));
-      pencil_.logs.compose(reader_.matrix);
+      relative_.logs.compose(reader_.matrix);
       for (Index k = 0; k < sum_.size(); ++k) sum_.data()[k] += weight * reader_.matrix.data()[k];
     }
     for (const Lanes<W>& entry : sum_) *to++ = lane_sum(entry);
@@ -53,7 +53,7 @@ class TangentSum {
 
  private:
   Reader<W> reader_;
-  Pencil<W> pencil_;
+  RelativeEigenvalues<W> relative_;
   Matrices<W> sum_;
 };
 
@@ -160,7 +160,7 @@ class Descent {
   void advance(double step) {
     growth_ = current_.shape;
     growth_ *= 0.5 * step;
-    exponentiate(growth_, 1.0, spectrum_, scratch_);
+    expm(growth_, 1.0, spectrum_, scratch_);
     multiply(current_.cholesky.lower, growth_, frame_);
     multiply_symmetric(frame_, frame_, trial_.mean);
     const double half = std::exp(0.5 * current_.size);  // The whole may be out of range.

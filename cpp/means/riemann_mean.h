@@ -7,7 +7,7 @@
 // Barzilai and Borwein is tried first. The customary θ = 1 diverges on widely spread matrices.
 #pragma once
 
-#include "runtime/array.h"
+#include "core/array.h"
 
 namespace spd {
 

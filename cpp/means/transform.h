@@ -4,7 +4,7 @@
 // divided by a power of two, so that the units of P cost none.
 #pragma once
 
-#include "runtime/buffer.h"
+#include "core/buffer.h"
 #include "spd/functions.h"
 
 namespace spd {
@@ -38,7 +38,7 @@ class Transform {
   // log₂ of the factor by which a sample may count for more in the mean than its weight says.
   double leverage_bits() const;
 
-  // Whether the φ(Pᵢ) are out of the range of float64, so that only graded_mean() will do.
+  // Whether the φ(Pᵢ) are out of the range of float64, so that only high_power_mean() will do.
   bool is_out_of_range() const;
 
   // Applies a caller's φ⁻¹, if there is one, to the sums that a Finisher left in `stack`.
@@ -51,7 +51,7 @@ class Transform {
   Form form;
   double scale = 1;
   double smallest = 0, largest = 0;  // Bounds on the eigenvalues of all the Pᵢ.
-  Buffer values, vectors;            // The eigenpairs of each Pᵢ, if graded_mean() may be needed.
+  Buffer values, vectors;  // The eigenpairs of each Pᵢ, if high_power_mean() may be needed.
 
  private:
   double range_bits() const { return std::log2(largest) - std::log2(smallest); }

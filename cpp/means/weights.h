@@ -1,7 +1,7 @@
 // Rows of a caller's weights.
 #pragma once
 
-#include "runtime/array.h"
+#include "core/array.h"
 
 namespace spd {
 

@@ -5,10 +5,10 @@
 // from one another, or from the median before a metric mixes them, so an offset costs no digits.
 #pragma once
 
+#include "core/array.h"
+#include "core/buffer.h"
 #include "linalg/matrices.h"
 #include "regression/tree.h"
-#include "runtime/array.h"
-#include "runtime/buffer.h"
 
 namespace spd {
 

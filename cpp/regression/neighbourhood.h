@@ -5,7 +5,7 @@
 // than `cutoff` bits below it are exactly zero. Skipping a node changes nothing else.
 #pragma once
 
-#include "means/graded.h"
+#include "means/high_power.h"
 #include "regression/kernel.h"
 
 namespace spd {

@@ -44,7 +44,8 @@ void Predictor::answer(const Queries& queries, Index begin, Index end, double* o
     if (!any(doubtful) && !queries.rows) continue;
     for (int lane = 0; lane < lanes; ++lane) {
       double* result = stack + lane * size;
-      if (doubtful[lane]) graded_mean(transform_, weigher_.neighbourhood.log_weights(lane), result);
+      if (doubtful[lane])
+        high_power_mean(transform_, weigher_.neighbourhood.log_weights(lane), result);
       if (queries.rows) std::copy_n(result, size, out + queries.rows[first + lane] * size);
     }
   }

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "runtime/stage.h"
+#include "core/progress.h"
 
 namespace spd {
 namespace {
@@ -53,7 +53,7 @@ void for_scattered(const Kernel& kernel, double steepness, double cutoff, const 
     return Queries{source.count(), load, rows};
   };
   {
-    const Stage checking(execution, 0.0, 0.0);
+    const ProgressRange checking(execution, 0.0, 0.0);
     points.require_finite(execution);
   }
   const Index count = points.count();
@@ -61,9 +61,9 @@ void for_scattered(const Kernel& kernel, double steepness, double cutoff, const 
     return answer(queries_of(points, nullptr));
   for (Index first = 0; first < count; first += kSortedAtOnce) {
     const Index last = std::min(count, first + kSortedAtOnce);
-    const Stage part(execution, first, last, count);
+    const ProgressRange part(execution, first, last, count);
     const std::vector<Index> sorted = [&] {
-      const Stage sorting(execution, 0.0, 0.0);
+      const ProgressRange sorting(execution, 0.0, 0.0);
       return sort_by_leaf(design, points, first, last, execution);
     }();
     answer(queries_of(points.select(sorted), sorted.data()));

@@ -2,9 +2,9 @@
 
 #include <stdexcept>
 
+#include "core/progress.h"
 #include "regression/brent.h"
 #include "regression/race.h"
-#include "runtime/stage.h"
 
 namespace spd {
 namespace {
@@ -45,7 +45,7 @@ class Curve {
   std::vector<Index> scan() {
     std::vector<Index> starts;
     {
-      const Stage racing(execution_, 0.0, 0.4);
+      const ProgressRange racing(execution_, 0.0, 0.4);
       const Scan curve{std::ssize(at_), [&](std::span<const Index> points, auto blocks) {
                          std::vector<double> us;
                          for (Index k : points) us.push_back(at_[k]);
@@ -56,7 +56,7 @@ class Curve {
                        }};
       starts = is_large_ ? race(curve, smoother_.design.weights) : every_valley(curve);
     }
-    const Stage descent(execution_, 0.4, 1.0);
+    const ProgressRange descent(execution_, 0.4, 1.0);
     std::vector<Index> minima;
     for (Index k : starts) {
       while (k > 0 && loss(k - 1) < loss(k)) --k;
@@ -117,7 +117,7 @@ class Curve {
 
   void lay_out() {
     const Kernel& kernel = smoother_.kernel;
-    const Stage instant(execution_, 0.0, 0.0);
+    const ProgressRange instant(execution_, 0.0, 0.0);
     const double closest = closest_squared(kernel, execution_);
     if (std::isinf(closest)) {  // The samples coincide, so any bandwidth will do.
       at_ = {-std::log2(kernel.steepness(1))};
@@ -147,7 +147,7 @@ class Curve {
   }
 
   double loss_at(double u) const {
-    const Stage unknown(execution_, 0.0, 0.0);
+    const ProgressRange unknown(execution_, 0.0, 0.0);
     return sum(measure({u}, {})[0]);
   }
 
@@ -164,7 +164,7 @@ Choice compare_at(std::span<const Smoother* const> smoothers, double bandwidth,
   const Index count = std::ssize(smoothers);
   std::vector<double> losses;
   for (const Smoother* smoother : smoothers) {
-    const Stage part(execution, std::ssize(losses), std::ssize(losses) + 1, count);
+    const ProgressRange part(execution, std::ssize(losses), std::ssize(losses) + 1, count);
     const double steepness = smoother->kernel.steepness(bandwidth);
     const double heaviest = std::ranges::max(smoother->design.weights);
     losses.push_back(sum(smoother->block_losses({&steepness, 1}, {}, Smoother::kFullPrecision,
@@ -183,7 +183,7 @@ Choice search(std::span<const Smoother* const> smoothers, std::optional<double> 
   std::vector<std::pair<Index, Index>> valleys;
   double lowest = kInfinity;
   for (Index i = 0; i < count; ++i) {
-    const Stage scanning(execution, 0.7 * i / count, 0.7 * (i + 1) / count);
+    const ProgressRange scanning(execution, 0.7 * i / count, 0.7 * (i + 1) / count);
     for (Index k : curves.emplace_back(*smoothers[i], execution).scan()) {
       valleys.emplace_back(i, k);
       lowest = std::min(lowest, curves[i].loss(k));
@@ -193,7 +193,7 @@ Choice search(std::span<const Smoother* const> smoothers, std::optional<double> 
   Index winner = -1;
   Curve::Minimum best{};
   for (Index done = 0; const auto& [i, k] : valleys) {
-    const Stage refining(execution, 0.7 + 0.3 * done++ / valleys.size(), 1.0);
+    const ProgressRange refining(execution, 0.7 + 0.3 * done++ / valleys.size(), 1.0);
     if (curves[i].is_lower(lowest, curves[i].promise(k))) continue;
     const Curve::Minimum found = curves[i].refine(k);
     if (winner < 0 || curves[i].is_lower(found.point.value, best.point.value))

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
+#include "core/progress.h"
 #include "regression/sweep.h"
-#include "runtime/stage.h"
 #include "spd/divergences.h"
 
 namespace spd {
@@ -148,9 +148,9 @@ std::vector<std::vector<double>> Smoother::block_losses(std::span<const double> 
       load_left_out(design, sample(start), probe);
       probe.steepness = steepnesses[(first + start / kBlock) / blocks];
     };
-    const Stage part(execution, first, last, items);
+    const ProgressRange part(execution, first, last, items);
     smooth({count, load}, cutoff(precision), predictions.data(), execution);
-    const Stage rest(execution, 1.0, 1.0);
+    const ProgressRange rest(execution, 1.0, 1.0);
     transform_.finish_custom(predictions.data(), count, execution);
     for (Index start = 0; start < count; start += kBlock) {
       for (Index lane = 0, i = sample(start); lane < kBlock; ++lane, ++i) {
@@ -179,7 +179,7 @@ void Smoother::losses(std::span<const double> bandwidths, double* out, Execution
     for (double h : bandwidths.subspan(first, std::min(at_once, count - first))) {
       steepnesses.push_back(kernel.steepness(h));
     }
-    const Stage part(execution, first, first + std::ssize(steepnesses), count);
+    const ProgressRange part(execution, first, first + std::ssize(steepnesses), count);
     for (const auto& row : block_losses(steepnesses, {}, kFullPrecision, 1, execution)) {
       *out++ = std::accumulate(row.begin(), row.end(), 0.0);
     }

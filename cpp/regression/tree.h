@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "runtime/parallel.h"
+#include "core/parallel.h"
 
 namespace spd {
 

@@ -2,8 +2,8 @@
 // task its own workspace.
 #pragma once
 
+#include "core/parallel.h"
 #include "linalg/matrices.h"
-#include "runtime/parallel.h"
 
 namespace spd {
 

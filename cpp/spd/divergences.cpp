@@ -1,8 +1,8 @@
 #include "spd/divergences.h"
 
 #include "spd/blocks.h"
-#include "spd/pencil.h"
 #include "spd/reader.h"
+#include "spd/relative_eigenvalues.h"
 
 namespace spd {
 namespace {
@@ -125,11 +125,11 @@ void measure_pairs(const Array& first, const Array& second, double* out, Executi
 
 void riemann_distances(const Array& first, const Array& second, bool squared, double* out,
                        Execution& execution) {
-  measure_pairs<Cholesky, Pencil>(first, second, out, execution,
-                                  [&](auto& g, auto& h, auto&, auto& of_h, auto& pencil) {
-                                    const auto square = pencil.squared_distance(g, h, of_h);
-                                    return squared ? square : sqrt(square);
-                                  });
+  measure_pairs<Cholesky, RelativeEigenvalues>(
+      first, second, out, execution, [&](auto& g, auto& h, auto&, auto& of_h, auto& relative) {
+        const auto square = relative.squared_distance(g, h, of_h);
+        return squared ? square : sqrt(square);
+      });
 }
 
 void bregman_divergences(const Array& first, const Array& second, double power, double* out,

@@ -1,7 +1,7 @@
 // Distances and divergences between corresponding matrices of two stacks of equal length.
 #pragma once
 
-#include "runtime/array.h"
+#include "core/array.h"
 
 namespace spd {
 

@@ -1,8 +1,8 @@
 #include "spd/functions.h"
 
-#include "linalg/exponential.h"
+#include "core/buffer.h"
+#include "linalg/batched/exponential.h"
 #include "linalg/standard.h"
-#include "runtime/buffer.h"
 #include "spd/blocks.h"
 #include "spd/reader.h"
 
@@ -74,7 +74,7 @@ void exponentials(const Array& symmetric, double* out, Execution& execution) {
     Matrices<W> scratch(p);
     for (Index start = begin; start < end; start += W) {
       reader.symmetric(start);
-      require_range(exponentiate(reader.matrix, 1.0, spectrum, scratch), symmetric, start,
+      require_range(expm(reader.matrix, 1.0, spectrum, scratch), symmetric, start,
                     "an exponential");
       reader.matrix.store(out, start, filled(W, start, end));
     }

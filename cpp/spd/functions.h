@@ -6,7 +6,7 @@
 
 #include <functional>
 
-#include "runtime/array.h"
+#include "core/array.h"
 
 namespace spd {
 

@@ -1,6 +1,6 @@
 #include "spd/generator_divergence.h"
 
-#include "runtime/buffer.h"
+#include "core/buffer.h"
 #include "spd/blocks.h"
 #include "spd/reader.h"
 

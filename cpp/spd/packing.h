@@ -2,7 +2,7 @@
 // so NaN may stand for the background of an image.
 #pragma once
 
-#include "runtime/array.h"
+#include "core/array.h"
 
 namespace spd {
 

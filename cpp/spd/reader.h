@@ -4,9 +4,9 @@
 // Every tolerance is relative: the scale of a matrix never decides whether it is accepted.
 #pragma once
 
+#include "core/array.h"
 #include "linalg/cholesky.h"
 #include "linalg/spectrum.h"
-#include "runtime/array.h"
 
 namespace spd {
 

@@ -1,28 +1,31 @@
 """Kernel-weighted means of positive-definite matrices, and kernel means of distributions."""
 
 from . import datasets, kernels
-from ._divergences import bregman, riemann_distance
 from ._embeddings.expansion import KernelExpansion
-from ._embeddings.mean import KernelMean
+from ._embeddings.mean import Interval, KernelMean
 from ._embeddings.mmd import MMDTestResult, mmd2, mmd_test
-from ._estimator import NotFittedError
-from ._functions import expm, funm, invsqrtm, logm, powm, sqrtm
-from ._generator import Generator
-from ._image import smooth_image
-from ._means import mean
-from ._packing import pack, unpack
-from ._regressor import SPDRegressor
-from ._riemann_mean import riemann_mean
+from ._matrices.divergences import bregman, riemann_distance
+from ._matrices.functions import expm, funm, invsqrtm, logm, powm, sqrtm
+from ._matrices.generator import Generator
+from ._matrices.means import mean
+from ._matrices.packing import pack, unpack
+from ._matrices.riemann_mean import riemann_mean
+from ._regressor import SPDRegressor, Support
+from ._regressor.image import smooth_image
+from ._support.estimator import NotFittedError
+from ._support.storage import publish as _publish
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Generator",
+    "Interval",
     "KernelExpansion",
     "KernelMean",
     "MMDTestResult",
     "NotFittedError",
     "SPDRegressor",
+    "Support",
     "bregman",
     "datasets",
     "expm",
@@ -41,3 +44,5 @@ __all__ = [
     "sqrtm",
     "unpack",
 ]
+
+_publish(__name__)

@@ -1,5 +1,7 @@
 """Fits the 19 RIT-DuPont ellipsoids, and predicts the ellipsoid at every point of a CIELAB grid."""
 
+from __future__ import annotations
+
 import argparse
 import importlib.util
 import sys
@@ -9,10 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from . import SPDRegressor, _core, color, datasets
-from ._arrays import Floats, allocate
-from ._generator import NAMED_POWERS
-from ._jobs import usable_cpus
-from ._training import SHAPES
+from ._matrices.generator import NAMED_POWERS
+from ._regressor.training import SHAPES
+from ._support.arrays import Floats, allocate
+from ._support.jobs import usable_cpus
 
 LOWEST, HIGHEST = (0, -128, -128), (100, 127, 127)
 MAGNIFICATION = 2

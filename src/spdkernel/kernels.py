@@ -4,6 +4,8 @@
 kernel is used on, and `k.for_sample(X)` gives the kernel with that σ.
 """
 
+from __future__ import annotations
+
 import functools
 import math
 from collections.abc import Callable
@@ -14,12 +16,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Floats, Reals, allocate, as_finite, as_number
 from ._embeddings.arguments import as_count
 from ._embeddings.kernel import Kernel
 from ._embeddings.linear import DotProduct
 from ._embeddings.sample import Sample, median_distance, pool
-from ._jobs import Jobs
+from ._support.arrays import Floats, Reals, allocate, as_finite, as_number
+from ._support.jobs import Jobs
+from ._support.storage import publish as _publish
 
 if TYPE_CHECKING:
     from ._core.embeddings import Recipe
@@ -56,7 +59,7 @@ class _Radial(Kernel):
             return self
         return replace(self, sigma=median_distance(pool(*samples), self._name == "laplace", jobs))
 
-    def _recipe(self, shape: tuple[int, ...]) -> "tuple[str, *tuple[float, ...]]":
+    def _recipe(self, shape: tuple[int, ...]) -> tuple[str, *tuple[float, ...]]:
         assert self.sigma is not None
         return self._name, self.sigma
 
@@ -97,7 +100,7 @@ class Matern(_Radial):
                 "For any other, pass your own function as the kernel"
             )
 
-    def _recipe(self, shape: tuple[int, ...]) -> "tuple[str, *tuple[float, ...]]":
+    def _recipe(self, shape: tuple[int, ...]) -> tuple[str, *tuple[float, ...]]:
         return *super()._recipe(shape), int(self.nu)
 
 
@@ -147,7 +150,7 @@ class Polynomial(Kernel):
         if self.offset < 0:
             raise ValueError(f"offset is {self.offset:g}; a negative one is not positive definite")
 
-    def _recipe(self, shape: tuple[int, ...]) -> "Recipe":
+    def _recipe(self, shape: tuple[int, ...]) -> Recipe:
         return "polynomial", self.degree, self.offset, self.scale
 
 
@@ -180,7 +183,7 @@ class Custom(Kernel):
     def _jobs(self, jobs: Jobs) -> Jobs:
         return Jobs(1)
 
-    def _recipe(self, shape: tuple[int, ...]) -> "Recipe":
+    def _recipe(self, shape: tuple[int, ...]) -> Recipe:
         def block(a: Floats, b: Floats) -> Floats:
             values = self.function(a.reshape(-1, *shape), b.reshape(-1, *shape))
             values = as_finite("kernel(A, B)", values)
@@ -198,3 +201,6 @@ def _as_kernel(kernel: KernelLike, X: Reals) -> Kernel:
     if kernel is None:
         return LogEuclidean() if X.ndim == 3 else Gaussian()
     return kernel if isinstance(kernel, Kernel) else Custom(kernel)
+
+
+_publish(__name__)

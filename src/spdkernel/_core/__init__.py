@@ -1,14 +1,16 @@
 """Chooses the compiled module that suits this CPU, and exposes its topics."""
 
-import importlib
+import importlib.util
 import os
 
-from . import baseline
+from . import cpu
 
 _TOPICS = ("functions", "means", "regression", "embeddings", "color")
 
-# Only the baseline module may be asked: importing one that the CPU cannot run kills the process.
-available = ["baseline", "avx2"] if baseline.cpu_has_avx2() else ["baseline"]
+# Importing a module that the CPU cannot run kills the process.
+available = [
+    name for name in cpu.instruction_sets.split() if importlib.util.find_spec(f".{name}", __name__)
+]
 
 
 def use(name: str) -> None:

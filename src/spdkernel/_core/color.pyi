@@ -1,5 +1,5 @@
-from .._arrays import Floats, Reals
-from .._jobs import Jobs
+from .._support.arrays import Floats, Reals
+from .._support.jobs import Jobs
 
 def copy_definite(name: str, P: Reals, out: Floats, jobs: Jobs, /) -> None: ...
 def distances(P: Reals, centers: Reals, samples: Reals, out: Floats, jobs: Jobs, /) -> None: ...

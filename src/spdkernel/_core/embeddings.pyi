@@ -1,7 +1,7 @@
 from collections.abc import Callable
 
-from .._arrays import Floats
-from .._jobs import Jobs
+from .._support.arrays import Floats
+from .._support.jobs import Jobs
 
 Recipe = tuple[str, *tuple[float, ...]] | Callable[[Floats, Floats], Floats]
 

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 
-from .._arrays import Floats, Reals
-from .._jobs import Jobs
+from .._support.arrays import Floats, Reals
+from .._support.jobs import Jobs
 
 def require_finite(name: str, values: Reals, item_axes: int, jobs: Jobs, /) -> None: ...
 def require_definite(name: str, P: Reals, jobs: Jobs, /) -> None: ...

@@ -1,9 +1,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Floats, Reals
-from .._generator import CorePhi
-from .._jobs import Jobs
+from .._matrices.generator import CorePhi
+from .._support.arrays import Floats, Reals
+from .._support.jobs import Jobs
 
 def weighted_means(P: Reals, weights: Reals, phi: CorePhi, out: Floats, jobs: Jobs, /) -> None: ...
 def smooth_image(

@@ -1,8 +1,8 @@
 from collections.abc import Sequence
 
-from .._arrays import Floats, Reals
-from .._generator import CorePhi
-from .._jobs import Jobs
+from .._matrices.generator import CorePhi
+from .._support.arrays import Floats, Reals
+from .._support.jobs import Jobs
 
 class Design:
     def __init__(

@@ -1,10 +1,12 @@
 """Checks the counts, levels and seeds that the statistical calls take."""
 
+from __future__ import annotations
+
 import numbers
 
 import numpy as np
 
-from .._arrays import as_number
+from .._support.arrays import as_number
 
 RandomState = int | np.random.Generator | np.random.RandomState | np.random.SeedSequence | None
 

@@ -1,5 +1,7 @@
 """Elements of a kernel's Hilbert space: finite sums of kernel sections."""
 
+from __future__ import annotations
+
 import math
 import numbers
 from typing import Self
@@ -7,15 +9,15 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, as_finite, as_number, as_reals, column_names, require_columns
-from .._jobs import Jobs
+from .._support.arrays import Floats, as_finite, as_number, as_reals, column_names, require_columns
+from .._support.jobs import Jobs
+from .._support.storage import Stored
 from ..kernels import KernelLike, _as_kernel
 from .kernel import Kernel, SquaredNorm, not_negative
 from .sample import Sample, pool, require_alike
-from .state import Picklable
 
 
-class KernelExpansion(Picklable):
+class KernelExpansion(Stored):
     """The function f = Σ coefficientsᵢ k(·, Xᵢ).
 
     Such functions can be evaluated, added, subtracted and scaled, if their kernels are equal. They
@@ -77,7 +79,7 @@ class KernelExpansion(Picklable):
     def _at(self, queries: Sample) -> Floats:
         return self._kernel._evaluate(self._sample, self._coefficients, queries, self._jobs)
 
-    def inner(self, other: "KernelExpansion") -> float:
+    def inner(self, other: KernelExpansion) -> float:
         """The inner product Σᵢⱼ aᵢ bⱼ k(Xᵢ, Yⱼ)."""
         if other is self:
             return self._squared_norm().total
@@ -94,7 +96,7 @@ class KernelExpansion(Picklable):
         total, off_diagonal, _ = self._squared_norm()
         return math.sqrt(not_negative(total, abs(off_diagonal)))
 
-    def distance(self, other: "KernelExpansion") -> float:
+    def distance(self, other: KernelExpansion) -> float:
         """The norm of `self - other`. Between two kernel means, it is the plug-in MMD."""
         self._require_same_space("other", other)
         return (self - other).norm()
@@ -105,7 +107,7 @@ class KernelExpansion(Picklable):
             self._known_norm = tuple(found)
         return SquaredNorm(*self._known_norm)
 
-    def _require_same_space(self, name: str, other: "KernelExpansion") -> None:
+    def _require_same_space(self, name: str, other: KernelExpansion) -> None:
         if not isinstance(other, KernelExpansion):
             raise TypeError(
                 f"{name} must be a KernelMean or a KernelExpansion; got {type(other).__name__}"
@@ -118,43 +120,43 @@ class KernelExpansion(Picklable):
         require_alike(name, other._sample, "this function", self._sample)
         require_columns(name, other._columns, self._columns)
 
-    def _with(self, sample: Sample, coefficients: Floats) -> "KernelExpansion":
+    def _with(self, sample: Sample, coefficients: Floats) -> KernelExpansion:
         blank = KernelExpansion.__new__(KernelExpansion)
         blank._columns = self._columns
         return blank._set(self._kernel, sample, coefficients, self._n_jobs)
 
-    def _scaled(self, operation: np.ufunc, number: float) -> "KernelExpansion":
+    def _scaled(self, operation: np.ufunc, number: float) -> KernelExpansion:
         with np.errstate(all="ignore"):
             coefficients = operation(self._coefficients, as_number("the factor", number))
         if not np.isfinite(coefficients).all():
             raise ValueError(f"scaling by {number:g} takes a coefficient outside float64's range")
         return self._with(self._sample, coefficients)
 
-    def __add__(self, other: "KernelExpansion") -> "KernelExpansion":
+    def __add__(self, other: KernelExpansion) -> KernelExpansion:
         if not isinstance(other, KernelExpansion):
             return NotImplemented
         self._require_same_space("the second term", other)
         coefficients = np.concatenate([self._coefficients, other._coefficients])
         return self._with(pool(self._sample, other._sample), coefficients)
 
-    def __radd__(self, zero: int) -> "KernelExpansion":
+    def __radd__(self, zero: int) -> KernelExpansion:
         """Lets `sum` start from 0."""
         return self if isinstance(zero, int) and zero == 0 else NotImplemented
 
-    def __neg__(self) -> "KernelExpansion":
+    def __neg__(self) -> KernelExpansion:
         return self._with(self._sample, -self._coefficients)
 
-    def __sub__(self, other: "KernelExpansion") -> "KernelExpansion":
+    def __sub__(self, other: KernelExpansion) -> KernelExpansion:
         return self + -other if isinstance(other, KernelExpansion) else NotImplemented
 
-    def __mul__(self, factor: float) -> "KernelExpansion":
+    def __mul__(self, factor: float) -> KernelExpansion:
         if not isinstance(factor, numbers.Real):
             return NotImplemented
         return self._scaled(np.multiply, factor)
 
     __rmul__ = __mul__
 
-    def __truediv__(self, divisor: float) -> "KernelExpansion":
+    def __truediv__(self, divisor: float) -> KernelExpansion:
         if not isinstance(divisor, numbers.Real):
             return NotImplemented
         if divisor == 0:

@@ -1,5 +1,7 @@
 """What every kernel does: reads points, and has the core add up its values."""
 
+from __future__ import annotations
+
 import math
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
@@ -8,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._arrays import Floats, Reals, allocate, as_reals, column_names, require_columns
-from .._jobs import Jobs
+from .._support.arrays import Floats, Reals, allocate, as_reals, column_names, require_columns
+from .._support.jobs import Jobs
+from .._support.storage import Stored
 from .sample import Sample, require_alike
-from .state import Picklable
 
 if TYPE_CHECKING:
     from .._core.embeddings import Recipe
@@ -32,7 +34,7 @@ def not_negative(value: float, size: float) -> float:
     return max(value, 0.0)
 
 
-class Kernel(Picklable, ABC):
+class Kernel(Stored, ABC):
     """A positive-definite kernel. It cannot be changed, and is compared by its parameters."""
 
     _is_bounded: ClassVar[bool] = False  # Whether 0 ≤ k ≤ 1.
@@ -55,7 +57,7 @@ class Kernel(Picklable, ABC):
         return self
 
     @abstractmethod
-    def _recipe(self, shape: tuple[int, ...]) -> "Recipe":
+    def _recipe(self, shape: tuple[int, ...]) -> Recipe:
         """This kernel as the core takes it, for points of this shape."""
 
     def _jobs(self, jobs: Jobs) -> Jobs:

@@ -5,14 +5,16 @@ factored; a smooth kernel gives it a low rank, and a draw then needs few random 
 points a draw is ξᵀD for standard normal ξ. Either way D exists only a block at a time.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from .._arrays import Floats
-from .._jobs import Jobs
+from .._support.arrays import Floats
+from .._support.jobs import Jobs
 from .kernel import Kernel
 from .sample import Sample
 

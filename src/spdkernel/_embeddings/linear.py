@@ -1,13 +1,15 @@
 """Sums for k(x, y) = x·y, where Σ aᵢ k(·, xᵢ) is a single vector and no pairs are needed."""
 
+from __future__ import annotations
+
 import math
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .. import _core
-from .._arrays import Floats
-from .._jobs import Jobs
+from .._support.arrays import Floats
+from .._support.jobs import Jobs
 from .kernel import Kernel, SquaredNorm
 from .sample import Sample
 
@@ -18,7 +20,7 @@ _ONE = np.ones(1)
 
 
 class DotProduct(Kernel):
-    def _recipe(self, shape: tuple[int, ...]) -> "Recipe":
+    def _recipe(self, shape: tuple[int, ...]) -> Recipe:
         return "polynomial", 1, 0.0, 1.0
 
     def _slope(self, x: Sample, a: Floats, jobs: Jobs) -> tuple[Sample, SquaredNorm]:

@@ -3,6 +3,8 @@
 Numbers of theorems are those of Fukumizu, Introduction to Kernel Methods, section 8.1.
 """
 
+from __future__ import annotations
+
 import math
 from statistics import NormalDist
 from typing import NamedTuple
@@ -10,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, allocate, as_number, as_reals, as_weights, column_names
-from .._jobs import Jobs
+from .._support.arrays import Floats, allocate, as_number, as_reals, as_weights, column_names
+from .._support.jobs import Jobs
 from ..kernels import KernelLike, _as_kernel
 from .arguments import RandomState, as_confidence, as_count, as_seed
 from .expansion import KernelExpansion

@@ -1,5 +1,7 @@
 """The maximum mean discrepancy ‖m_X − m_Y‖ between two samples, and the test that it is zero."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -7,8 +9,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, allocate, as_reals, column_names, require_columns
-from .._jobs import Jobs
+from .._support.arrays import Floats, allocate, as_reals, column_names, require_columns
+from .._support.jobs import Jobs
 from ..kernels import KernelLike, _as_kernel
 from .arguments import RandomState, as_count, as_seed
 from .kernel import Kernel, not_negative

@@ -1,12 +1,14 @@
 """A sample as the core reads it, and the median distance between its points."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import _core
-from .._arrays import Floats, Reals
-from .._jobs import Jobs
+from .._support.arrays import Floats, Reals
+from .._support.jobs import Jobs
 
 MOST_MEDIAN_POINTS = 65_536
 _MEDIAN_CAPACITY = 1 << 20  # Distances held at once.
@@ -18,10 +20,10 @@ class Sample(NamedTuple):
     rows: Floats
     shape: tuple[int, ...]
 
-    def part(self, which: slice) -> "Sample":
+    def part(self, which: slice) -> Sample:
         return Sample(self.rows[which], self.shape)
 
-    def apart_from(self, array: Reals) -> "Sample":
+    def apart_from(self, array: Reals) -> Sample:
         """The same points, safe from later changes to the caller's array."""
         is_shared = np.may_share_memory(self.rows, array)
         return Sample(self.rows.copy(), self.shape) if is_shared else self

@@ -1,5 +1,6 @@
 """Colour tolerances: from observers' data to ellipsoids, verdicts and colour differences."""
 
+from .._support.storage import publish as _publish
 from ._ciede2000 import ciede2000_metric
 from ._difference import DifferenceModel, delta_e
 from ._ellipsoids import Ellipsoids
@@ -17,3 +18,6 @@ __all__ = [
     "stress",
     "stress_test",
 ]
+
+
+_publish(__name__)

@@ -4,11 +4,13 @@ A kernel-weighted mean tends, far from every sample, to the nearest one. Anchors
 and enclose each cluster of centres, so that far from the data the nearest sample is an anchor.
 """
 
+from __future__ import annotations
+
 import itertools
 
 import numpy as np
 
-from .._arrays import Floats
+from .._support.arrays import Floats
 
 # In standard deviations of the kernel: the furthest that data lie from a centre, and the distance
 # of the anchors from the centres.

@@ -1,11 +1,13 @@
 """Argument checks that the colour functions share."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, Reals, as_finite, as_reals, as_weights, require_not_negative
+from .._support.arrays import Floats, Reals, as_finite, as_reals, as_weights, require_not_negative
 
 
 def as_points(name: str, value: ArrayLike, *sizes: int) -> Reals:
@@ -30,10 +32,3 @@ def pair_weights(name: str, value: ArrayLike | None, shape: tuple[int, ...]) -> 
     if value is None:
         return np.ones(math.prod(shape))
     return as_weights(name, as_magnitudes(name, value, shape).ravel(), math.prod(shape))
-
-
-def require_format(name: str, found: object, expected: int) -> None:
-    if found != expected:
-        raise ValueError(
-            f"this {name} was stored in format {found!r}, and this version reads format {expected}"
-        )

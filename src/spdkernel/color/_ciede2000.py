@@ -1,10 +1,12 @@
 """CIEDE2000 as a field of ellipsoids."""
 
+from __future__ import annotations
+
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._arrays import Floats, allocate, as_number
-from .._jobs import Jobs
+from .._support.arrays import Floats, allocate, as_number
+from .._support.jobs import Jobs
 from ._checks import as_points
 
 

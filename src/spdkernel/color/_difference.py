@@ -1,5 +1,7 @@
 """Colour differences learned from observers, as a smooth departure from CIEDE2000."""
 
+from __future__ import annotations
+
 import functools
 from importlib.resources import files
 from typing import Any, Literal
@@ -8,24 +10,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._arrays import Floats, Reals, allocate, as_number, as_positive, common_shape
-from .._estimator import Estimator, NotFittedError
-from .._functions import expm
-from .._jobs import Jobs
-from .._packing import unpack
-from .._regressor import SPDRegressor
-from ._checks import as_magnitudes, as_points, pair_weights, require_format
+from .._matrices.functions import expm
+from .._matrices.packing import unpack
+from .._regressor.regressor import SPDRegressor
+from .._support.arrays import Floats, Reals, allocate, as_number, as_positive, common_shape
+from .._support.estimator import Estimator, NotFittedError
+from .._support.jobs import Jobs
+from .._support.storage import State, Stored
+from ._checks import as_magnitudes, as_points, pair_weights
 from ._ciede2000 import ciede2000_metric
 from ._ellipsoids import Ellipsoids
 
-_FORMAT = 1
 _SETTINGS = "bandwidth", "ridge", "exponent", "n_jobs"
 _LEARNED = "centers_", "departures_", "bandwidth_", "ridge_", "scale_", "exponent_"
 _FEWEST_PAIRS = 10
 _BLOCK = 1 << 17  # Pairs whose matrices are held at once: enough to pay for starting threads.
 
 
-class DifferenceModel(Estimator):
+class DifferenceModel(Estimator, Stored):
     """Learns a colour difference, and the field of ellipsoids behind it, from judged pairs.
 
         difference(x, y) = scale_ · (dᵀ G(m) d)^(exponent_ / 2),   d = y − x,   m = (x + y) / 2
@@ -62,7 +64,7 @@ class DifferenceModel(Estimator):
         self.n_jobs = n_jobs
 
     @classmethod
-    def pretrained(cls, n_jobs: int = -1) -> "DifferenceModel":
+    def pretrained(cls, n_jobs: int = -1) -> DifferenceModel:
         """The model behind `delta_e`, fitted to all of COMBVD."""
         lines = (files(__package__) / "delta_e.csv").read_text("utf-8").splitlines()
         lines = [line for line in lines if not line.startswith("#")]
@@ -80,7 +82,7 @@ class DifferenceModel(Estimator):
         lab2: ArrayLike,
         visual: ArrayLike,
         sample_weight: ArrayLike | None = None,
-    ) -> "DifferenceModel":
+    ) -> DifferenceModel:
         """Fits CIELAB pairs (..., 3) to their visual differences (...), by weighted least squares.
 
         `visual` may be one number, for pairs at a threshold. Pairs of equal colours are left out.
@@ -150,7 +152,7 @@ class DifferenceModel(Estimator):
         lab = as_points("lab", lab, 3)
         return Ellipsoids(lab, self.field_.predict(lab), radius, n_jobs=self.n_jobs)
 
-    def _adopt(self, *learned: Any) -> "DifferenceModel":
+    def _adopt(self, *learned: Any) -> DifferenceModel:
         """Takes the values of _LEARNED. Nothing changes until everything has been built."""
         centers, departures, bandwidth = learned[:3]
         options: Any = {"kernel": "isotropic", "bandwidth": bandwidth, "n_jobs": self.n_jobs}
@@ -167,12 +169,11 @@ class DifferenceModel(Estimator):
         if not hasattr(self, "field_"):
             raise NotFittedError("this DifferenceModel is not fitted yet; call fit first")
 
-    def __getstate__(self) -> dict[str, Any]:
+    def _state(self) -> State:
         plain = {name: value for name, value in vars(self).items() if name in _SETTINGS + _LEARNED}
-        return {"format": _FORMAT, **plain}
+        return plain
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        require_format("DifferenceModel", state.get("format"), _FORMAT)
+    def _restore(self, state: State) -> None:
         vars(self).update({name: state[name] for name in _SETTINGS})
         if "centers_" in state:
             self._adopt(*(state[name] for name in _LEARNED))

@@ -1,5 +1,7 @@
 """Batches of tolerance ellipses and ellipsoids."""
 
+from __future__ import annotations
+
 import math
 import operator
 from functools import cached_property
@@ -9,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from .._arrays import (
+from .._support.arrays import (
     Floats,
     allocate,
     as_finite,
@@ -20,15 +22,15 @@ from .._arrays import (
     common_shape,
     first,
 )
-from .._jobs import Jobs
-from ._checks import as_points, require_format
+from .._support.jobs import Jobs
+from .._support.storage import State, Stored
+from ._checks import as_points
 from ._planes import Plane, basis
 
-_FORMAT = 1
 _TIE = 1e-10  # A distance this share beyond the radius is still on the limit.
 
 
-class Ellipsoids:
+class Ellipsoids(Stored):
     """The sets {x : (x − center)ᵀ matrix (x − center) ≤ radius²}, in two or three dimensions.
 
     `centers` (..., p), `matrices` (..., p, p) and `radius` (...) broadcast to one `shape`, and are
@@ -53,7 +55,7 @@ class Ellipsoids:
         radius = _as_radius(radius)
         self._hold(as_finite("centers", centers).copy(), checked, radius, n_jobs)
 
-    def _hold(self, centers: Floats, matrices: Floats, radius: Floats, n_jobs: int) -> "Ellipsoids":
+    def _hold(self, centers: Floats, matrices: Floats, radius: Floats, n_jobs: int) -> Ellipsoids:
         """Takes arrays that are checked already, and that no caller can change."""
         shapes = {"centers": centers.shape[:-1], "matrices": matrices.shape[:-2]}
         self.shape = common_shape(**shapes, **({"radius": radius.shape} if radius.ndim else {}))
@@ -74,7 +76,7 @@ class Ellipsoids:
         directions: ArrayLike | None = None,
         radius: ArrayLike = 1.0,
         n_jobs: int = -1,
-    ) -> "Ellipsoids":
+    ) -> Ellipsoids:
         """Builds ellipsoids from `semi_axes` (..., p), which need not be in order of length.
 
         The first semi-axis lies at `angle` (...) degrees from +a* towards +b*, the second across
@@ -167,7 +169,7 @@ class Ellipsoids:
         _core.color.tolerances(self.matrices, self.centers, self.radius, out, Jobs(self.n_jobs))
         return out
 
-    def section(self, plane: Plane = "ab") -> "Ellipsoids":
+    def section(self, plane: Plane = "ab") -> Ellipsoids:
         """The ellipses in which a plane through each centre cuts the ellipsoids.
 
         `plane` names the result's two coordinates: letters of "Lab" or "LCH", such as "ab" or
@@ -175,11 +177,11 @@ class Ellipsoids:
         """
         return self._in_plane(plane, image=False)
 
-    def projection(self, plane: Plane = "ab") -> "Ellipsoids":
+    def projection(self, plane: Plane = "ab") -> Ellipsoids:
         """The ellipsoids' shadows on a plane, named as for `section`. They enclose the sections."""
         return self._in_plane(plane, image=True)
 
-    def transport(self, centers: ArrayLike, jacobian: ArrayLike) -> "Ellipsoids":
+    def transport(self, centers: ArrayLike, jacobian: ArrayLike) -> Ellipsoids:
         """The ellipsoids in another space, to first order: their matrices are (J P⁻¹ Jᵀ)⁻¹.
 
         `centers` (..., k) are the centres in that space, and `jacobian` (..., k, p) holds
@@ -210,7 +212,7 @@ class Ellipsoids:
         np.matmul(sphere.reshape(-1, p + 1), frames, out=out)
         return out.reshape(*self.shape, *sphere.shape[:-1], p)
 
-    def _in_plane(self, plane: Plane, image: bool) -> "Ellipsoids":
+    def _in_plane(self, plane: Plane, image: bool) -> Ellipsoids:
         if self.dimension != 3:
             raise ValueError("these are ellipses already: only ellipsoids have a plane to choose")
         rows = basis(plane, self.centers)
@@ -222,7 +224,7 @@ class Ellipsoids:
         ellipses._is_tilted = "L" in plane if isinstance(plane, str) else bool(rows[:, 0].any())
         return ellipses
 
-    def _mapped(self, centers: Floats, name: str, maps: Any, image: bool) -> "Ellipsoids":
+    def _mapped(self, centers: Floats, name: str, maps: Any, image: bool) -> Ellipsoids:
         leading = maps.shape[:-2] or self.shape
         shape = common_shape(ellipsoids=self.shape, **{name: leading})
         out = allocate((*shape, maps.shape[-2], maps.shape[-2]))
@@ -234,7 +236,7 @@ class Ellipsoids:
             raise TypeError("a single ellipsoid has no length")
         return self.shape[0]
 
-    def __getitem__(self, key: Any) -> "Ellipsoids":
+    def __getitem__(self, key: Any) -> Ellipsoids:
         key, whole = key if isinstance(key, tuple) else (key,), slice(None)
         radius = np.asarray(self.radius[key])
         centers, matrices = self.centers[*key, whole], self.matrices[*key, whole, whole]
@@ -245,12 +247,11 @@ class Ellipsoids:
     def __repr__(self) -> str:
         return f"<{math.prod(self.shape)} Ellipsoids in {self.dimension}-D, shape {self.shape}>"
 
-    def __getstate__(self) -> dict[str, Any]:
+    def _state(self) -> State:
         names = "centers", "matrices", "radius", "n_jobs", "_is_tilted"
-        return {"format": _FORMAT, **{name: getattr(self, name) for name in names}}
+        return {name: getattr(self, name) for name in names}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        require_format("Ellipsoids", state.get("format"), _FORMAT)
+    def _restore(self, state: State) -> None:
         self._hold(state["centers"], state["matrices"], state["radius"], state["n_jobs"])
         self._is_tilted = state["_is_tilted"]
 

@@ -5,6 +5,8 @@ optimisers then meet a well-scaled problem, and a linear change of colour space 
 by just that change.
 """
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Callable
 from typing import Any, Literal
@@ -13,8 +15,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._arrays import Floats, as_finite, first
-from .._jobs import Jobs
+from .._support.arrays import Floats, as_finite, first
+from .._support.jobs import Jobs
 from ._checks import as_magnitudes, as_points, pair_weights
 
 # The least eigenvalue of a fit that had to be constrained, relative to the best sphere's.
@@ -122,7 +124,7 @@ def fit_verdicts(
     return design.restore(G, 1.0)
 
 
-def _logistic_fit(design: "_Design", rejected: Floats) -> tuple[Floats, float]:
+def _logistic_fit(design: _Design, rejected: Floats) -> tuple[Floats, float]:
     """G, and the least loss."""
     p, w, prior = design.dimension, design.weights, 1 / design.total_weight
 

@@ -11,6 +11,8 @@ normal equations, and a trial costs one Cholesky factorisation per fold. The sam
 preconditions the final, exact fit.
 """
 
+from __future__ import annotations
+
 import functools
 import itertools
 from collections.abc import Iterator
@@ -22,8 +24,8 @@ from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
 from scipy.linalg.blas import dsymv, dsyrk
 from scipy.optimize import minimize, minimize_scalar
 
-from .._arrays import Floats
-from .._regressor import SPDRegressor
+from .._regressor.regressor import SPDRegressor
+from .._support.arrays import Floats
 from ._centers import REACH, anchors, cover
 
 Ridge = tuple[float, float]

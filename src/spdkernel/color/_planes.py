@@ -1,10 +1,12 @@
 """The ways to name a plane of colour space."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 import numpy as np
 
-from .._arrays import Floats
+from .._support.arrays import Floats
 
 Plane = str | Sequence[int] | Sequence[Sequence[float]] | Floats
 

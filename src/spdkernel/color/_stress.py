@@ -3,6 +3,8 @@
 STRESS is due to García, Huertas, Melgosa and Cui (2007), JOSA A 24(7).
 """
 
+from __future__ import annotations
+
 import math
 from typing import NamedTuple
 
@@ -10,8 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._arrays import Floats, as_reals
-from .._jobs import Jobs
+from .._support.arrays import Floats, as_reals
+from .._support.jobs import Jobs
 from ._checks import as_magnitudes, pair_weights
 
 

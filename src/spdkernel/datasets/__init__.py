@@ -4,7 +4,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from .._arrays import Floats
+from .._support.arrays import Floats
 
 __all__ = ["load_macadam", "load_rit_dupont"]
 

@@ -1,10 +1,12 @@
 """What the figures share: new axes, and the screen colour of a CIELAB colour."""
 
+from __future__ import annotations
+
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 
-from .._arrays import Floats
+from .._support.arrays import Floats
 
 # From XYZ relative to the white, to linear sRGB (IEC 61966-2-1).
 _TO_RGB = np.array(

@@ -1,5 +1,7 @@
 """Figures of `color.Ellipsoids`."""
 
+from __future__ import annotations
+
 import math
 from typing import Any, Literal
 
@@ -11,7 +13,7 @@ from matplotlib.colors import to_rgba_array
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, as_number
+from .._support.arrays import Floats, as_number
 from ..color import Ellipsoids
 from ..color._planes import Plane, basis
 from ._canvas import axes_or_new, screen_colors

@@ -1,5 +1,7 @@
 """Figures of a fitted model."""
 
+from __future__ import annotations
+
 from typing import Any, Literal
 
 import numpy as np
@@ -7,8 +9,8 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._arrays import allocate, as_finite, as_matrices, as_positive
-from .._jobs import Jobs
+from .._support.arrays import allocate, as_finite, as_matrices, as_positive
+from .._support.jobs import Jobs
 from ._canvas import axes_or_new
 
 _LABELS = {"size": "geometric mean of the semi-axes", "anisotropy": "longest ÷ shortest axis"}

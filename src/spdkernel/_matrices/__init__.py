@@ -1,0 +1,1 @@
+"""Functions, distances and means of stacks of matrices."""

@@ -1,0 +1,1 @@
+"""What every topic needs: checks of arguments, threads, estimator conventions and pickling."""

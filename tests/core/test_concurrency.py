@@ -1,0 +1,149 @@
+"""Threads, processes and Ctrl-C."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from joblib import Parallel, delayed
+from joblib.externals.loky import get_reusable_executor
+
+import spdkernel as sk
+from spdkernel._support import jobs as _jobs
+from tests.reference.inputs import random_spd
+
+X, P = sk.datasets.load_rit_dupont()
+Q = np.random.default_rng(0).uniform(-60, 60, (30_000, 3))
+MODEL = sk.SPDRegressor(0.5, "matrix").fit(X, P)
+
+
+@pytest.mark.usefixtures("instruction_set")
+@pytest.mark.parametrize("degree", [0, 1])
+def test_the_same_bits_on_any_threads(rng, degree):
+    points = rng.uniform(size=(2100, 2))
+    matrices = random_spd(rng, 2100, 2, 1.2) * np.exp(np.sin(20 * points[:, :1, None]))
+
+    def everything(n_jobs):
+        model = sk.SPDRegressor(kernel="matrix", degree=degree, n_jobs=n_jobs).fit(points, matrices)
+        grid = MODEL.set_params(n_jobs=n_jobs).predict_grid(
+            *[np.arange(64.0)[:k] for k in (9, 64, 64)]
+        )
+        return (
+            model.bandwidth_,
+            model.loo_loss(),
+            model.predict(Q[:5000, :2] / 60),
+            model.loo_predict(),
+            grid,
+        )
+
+    for one, several in zip(everything(1), everything(3), strict=True):
+        assert np.array_equal(one, several)
+
+
+def test_python_threads_share_a_model():
+    expected = MODEL.predict(Q)
+    with ThreadPoolExecutor(4) as pool:
+        assert all(np.array_equal(result, expected) for result in pool.map(MODEL.predict, [Q] * 12))
+
+
+def predict(queries):
+    return MODEL.set_params(n_jobs=2).predict(queries)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_predicts_with_threads():
+    expected = predict(Q)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert np.array_equal(pool.apply_async(predict, [Q]).get(60), expected)
+
+
+def test_joblib_workers_keep_to_their_share():
+    try:
+        calls = [delayed(_jobs.usable_cpus)(), delayed(MODEL.predict)(Q)]
+        threads, result = Parallel(n_jobs=4)(calls)
+    finally:
+        get_reusable_executor().shutdown()
+    assert threads <= max(1, os.cpu_count() // 4) or "OMP_NUM_THREADS" in os.environ
+    assert np.array_equal(result, MODEL.predict(Q))
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")
+def test_affinity_limits_the_threads():
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(allowed)])
+    try:
+        assert _jobs.Jobs(-1).threads() == 1
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+@pytest.mark.parametrize(
+    ("files", "omp", "expected"),
+    [
+        ({}, "", 64),
+        ({}, "3,2", 3),
+        ({"cpu.max": "max 100000"}, "0", 64),
+        ({"cpu.max": "250000 100000"}, "8", 3),
+        ({"cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"}, "", 1),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, "", 64),
+    ],
+)
+def test_quotas_limit_the_threads(monkeypatch, tmp_path, files, omp, expected):
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(_jobs, "_CGROUP", tmp_path)
+    monkeypatch.setattr(_jobs, "container_limits", _jobs.container_limits.__wrapped__)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setenv("OMP_NUM_THREADS", omp)
+    assert _jobs.Jobs(-1).threads() == expected
+
+
+LONG_CALLS = {
+    "fit": lambda model, points, matrices: model.set_params(bandwidth="auto").fit(points, matrices),
+    "predict": lambda model, points, _: model.predict(np.tile(points, (9, 1))),
+    "predict_grid": lambda model, *_: model.predict_grid(*[np.linspace(0, 1, 2000)] * 2),
+    "loo_loss": lambda model, *_: model.loo_loss(np.ones(100)),
+    "support": lambda model, points, _: model.support(np.tile(points, (9, 1))),
+    "mean": lambda _, __, matrices: sk.mean(matrices, np.broadcast_to(1.0, (10**6, len(matrices)))),
+    "smooth_image": lambda _, __, matrices: sk.smooth_image(np.tile(matrices, (9, 1, 1)), 1e6),
+}
+
+
+@pytest.mark.parametrize("call", LONG_CALLS)
+def test_ctrl_c_stops_a_call_of_minutes(rng, call):
+    """The signal comes from a Python thread, which can run only if the GIL is released."""
+    points, matrices = rng.uniform(size=(200_000, 2)), rng.lognormal(size=(200_000, 1, 1))
+    model = sk.SPDRegressor(kernel="isotropic", bandwidth=1.0).fit(points, matrices)
+    before = model.predict(points[0])
+    timer = threading.Timer(0.15, signal.raise_signal, [signal.SIGINT])
+    timer.start()
+    start = time.monotonic()
+    with pytest.raises(KeyboardInterrupt):
+        LONG_CALLS[call](model, points, matrices)
+    assert time.monotonic() - start < 20, "the call ran to its end"
+    timer.join()
+    assert np.array_equal(model.predict(points[0]), before)
+
+
+def test_a_users_exception_reaches_the_caller():
+    armed = []
+
+    def fragile(function):
+        return lambda values: 1 / 0 if armed else function(values)
+
+    for options in (
+        {"phi": sk.Generator(np.log, fragile(np.exp))},
+        {"baseline": fragile(lambda points: np.eye(3))},
+    ):
+        armed.clear()
+        model = sk.SPDRegressor(**options).fit(X, P)
+        armed.append(True)
+        with pytest.raises(ZeroDivisionError):
+            model.predict(Q)
+        with pytest.raises(ZeroDivisionError):
+            model.fit(X, P)

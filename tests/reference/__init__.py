@@ -1,0 +1,1 @@
+"""Independent versions of what the library computes, and inputs. Benchmarks share them."""
