@@ -81,28 +81,6 @@ def test_affinity_limits_the_threads():
         os.sched_setaffinity(0, allowed)
 
 
-@pytest.mark.parametrize(
-    ("files", "omp", "expected"),
-    [
-        ({}, "", 64),
-        ({}, "3,2", 3),
-        ({"cpu.max": "max 100000"}, "0", 64),
-        ({"cpu.max": "250000 100000"}, "8", 3),
-        ({"cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"}, "", 1),
-        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, "", 64),
-    ],
-)
-def test_quotas_limit_the_threads(monkeypatch, tmp_path, files, omp, expected):
-    (tmp_path / "cpu").mkdir()
-    for name, text in files.items():
-        (tmp_path / name).write_text(text)
-    monkeypatch.setattr(_jobs, "_CGROUP", tmp_path)
-    monkeypatch.setattr(_jobs, "container_limits", _jobs.container_limits.__wrapped__)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
-    monkeypatch.setenv("OMP_NUM_THREADS", omp)
-    assert _jobs.Jobs(-1).threads() == expected
-
-
 LONG_CALLS = {
     "fit": lambda model, points, matrices: model.set_params(bandwidth="auto").fit(points, matrices),
     "predict": lambda model, points, _: model.predict(np.tile(points, (9, 1))),

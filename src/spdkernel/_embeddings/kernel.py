@@ -89,7 +89,7 @@ class Kernel(Stored, ABC):
         return Sample(self._rows(name, array, shape, jobs), shape)
 
     def _samples(self, X: ArrayLike, Y: ArrayLike, jobs: Jobs) -> list[Sample]:
-        require_columns("Y", column_names(Y), column_names(X))
+        require_columns("Y", column_names(Y), column_names(X, may_be_row=False))
         x, y = self._sample("X", X, jobs), self._sample("Y", Y, jobs)
         require_alike("Y", y, "X", x)
         return [x, y]

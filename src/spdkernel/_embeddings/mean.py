@@ -49,7 +49,7 @@ class KernelMean(KernelExpansion):
         *,
         n_jobs: int = -1,
     ) -> None:
-        self._columns = column_names(X)
+        self._columns = column_names(X, may_be_row=False)
         X, jobs = as_reals("X", X), Jobs(n_jobs)
         kernel = _as_kernel(kernel, X)
         sample = kernel._sample("X", X, jobs)

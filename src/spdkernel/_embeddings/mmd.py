@@ -67,7 +67,7 @@ def mmd2(
     `KernelMean`; a missing σ comes from the two samples pooled. The unbiased estimate leaves out
     the terms k(x, x), and can be negative. The biased one is ‖m̂_X − m̂_Y‖².
     """
-    require_columns("Y", column_names(Y), column_names(X))
+    require_columns("Y", column_names(Y), column_names(X, may_be_row=False))
     X, jobs = as_reals("X", X), Jobs(n_jobs)
     kernel = _as_kernel(kernel, X)
     x, y = kernel._samples(X, Y, jobs)
@@ -99,7 +99,7 @@ def mmd_test(
     Given a list of kernels, each one's MMD² is standardised by its mean and standard deviation
     under the same permutations, and the statistic is the largest. The level stays exact.
     """
-    require_columns("Y", column_names(Y), column_names(X))
+    require_columns("Y", column_names(Y), column_names(X, may_be_row=False))
     X, Y, jobs = as_reals("X", X), as_reals("Y", Y), Jobs(n_jobs)
     given = kernel if isinstance(kernel, Sequence) and not isinstance(kernel, str) else [kernel]
     if not given:

@@ -102,5 +102,12 @@ def as_samples(
         for piece, part in pieces(matrices.shape, jobs):
             rebase(baseline, "X", piece, points[piece], residuals[piece], True, part)
     return Samples(
-        points, matrices, residuals, weights, numbers, baseline, is_flat, column_names(X)
+        points,
+        matrices,
+        residuals,
+        weights,
+        numbers,
+        baseline,
+        is_flat,
+        column_names(X, may_be_row=False),
     )

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import numbers
-import os
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import _core
-from .jobs import Jobs, container_limits
+from .jobs import Jobs, usable_memory
 
 Floats = NDArray[np.float64]
 Reals = NDArray[np.floating[Any]]  # float64 or float32, with any strides: what the core can view.
@@ -26,15 +27,49 @@ def first(name: str, where: NDArray[np.bool_]) -> tuple[str, tuple[int, ...]]:
     return (f"{name}{list(index)}" if index else name), index
 
 
+def is_lazy(value: Any) -> bool:
+    module = sys.modules.get("dask.array")  # Whoever holds a Dask array has imported it.
+    return module is not None and isinstance(value, module.Array)
+
+
+def _computed(value: Any) -> Any:
+    """`np.asarray` would compute a Dask array too, but drop its mask."""
+    return value.compute() if is_lazy(value) else value
+
+
+def _masks(value: Any, index: tuple[int, ...] = ()) -> Iterator[tuple[tuple[int, ...], Any]]:
+    """Each mask that hides something in an array or in nested lists of arrays, with its place."""
+    if isinstance(value, list | tuple):
+        if not set(map(type, value)) <= {float, int}:
+            for k, item in enumerate(value):
+                yield from _masks(_computed(item), (*index, k))
+    elif isinstance(value, np.ndarray) and hasattr(value, "mask") and value.mask.any():
+        yield index, value.mask
+
+
 def require_unmasked(name: str, value: ArrayLike) -> None:
-    if isinstance(value, np.ndarray) and np.any(mask := getattr(value, "mask", False)):
-        raise ValueError(f"{first(name, np.asarray(mask))[0]} is masked; fill it or leave it out")
+    for index, mask in _masks(_computed(value)):
+        place = [*index, *first(name, mask)[1]]
+        raise ValueError(f"{name}{place or ''} is masked; fill it or leave it out")
+
+
+def split_mask(name: str, value: ArrayLike) -> tuple[Reals, NDArray[np.bool_] | None]:
+    """For a call that may ignore masked entries: the numbers, and where any are masked."""
+    value = _computed(value)
+    if not (masks := list(_masks(value))):
+        return as_reals(name, value), None
+    array = as_reals(name, np.asarray(value))
+    hidden = np.zeros(array.shape, bool)
+    for index, mask in masks:
+        hidden[index] = mask
+    return array, hidden
 
 
 def as_reals(name: str, value: ArrayLike) -> Reals:
     """The argument as real numbers, copied only if the core cannot read it as it is."""
     if type(value) is np.ndarray and value.dtype in _VIEWABLE and value.flags.aligned:
         return value
+    value = _computed(value)
     require_unmasked(name, value)
     try:
         array = np.asarray(value)
@@ -54,18 +89,32 @@ def as_reals(name: str, value: ArrayLike) -> Reals:
     return array.real.astype(np.float64)
 
 
-def column_names(table: Any) -> tuple[str, ...] | None:
-    """Those of a data frame, if they are text."""
-    names = tuple(getattr(table, "columns", ()))
+def column_names(table: Any, *, may_be_row: bool = True) -> tuple[str, ...] | None:
+    """Those of a pandas, polars or pyarrow table, or of one pandas row, if they are text.
+
+    Where a 1-D argument is a column of samples, its labels name no columns: `may_be_row=False`.
+    """
+    if hasattr(table, "iloc"):  # pandas would answer to any other name with a column of that name.
+        labels = table.columns if table.ndim == 2 else table.index if may_be_row else ()
+    else:
+        labels = getattr(table, "column_names", None) or getattr(table, "columns", ())
+    names = tuple(labels)
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
 def require_columns(
     name: str, found: tuple[str, ...] | None, known: tuple[str, ...] | None
 ) -> None:
-    """Two data frames may name their columns differently, but not give one name two places."""
+    """Two tables may name their columns differently, but not give one name two places."""
     if found and known and any(a != b and a in known for a, b in zip(found, known, strict=False)):
         raise ValueError(f"{name} has the columns {found}; they must be in the order {known}")
+
+
+def require_same_columns(**tables: Any) -> None:
+    """`require_columns` between all the arguments of one call. Any may be a row, or an array."""
+    names = {name: column_names(table) for name, table in tables.items()}
+    for earlier, later in itertools.combinations(names, 2):
+        require_columns(later, names[later], names[earlier])
 
 
 def as_finite(name: str, value: ArrayLike) -> Floats:
@@ -154,31 +203,35 @@ def in_place(name: str, function: Callable[[Floats], ArrayLike]) -> Callable[[Fl
     return apply
 
 
-def allocate(shape: tuple[int, ...]) -> Floats:
+def as_dtype(dtype: DTypeLike | None) -> np.dtype[Any]:
+    """The number type of a result. None stands for float64."""
+    if (found := np.dtype(dtype)) not in _VIEWABLE:
+        raise TypeError(f"dtype must be float64 or float32; got {found}")
+    return found
+
+
+def allocate(shape: tuple[int, ...], dtype: DTypeLike | None = None) -> NDArray[Any]:
     """Memory for a result. Linux grants more than it has, and would kill the process later."""
-    size = 8 * math.prod(shape)
-    if size > 1 << 28:
-        memory = min(
-            os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
-            *container_limits("memory.max"),
-            *container_limits("memory/memory.limit_in_bytes"),
-            1 << 62,
+    dtype = as_dtype(dtype)
+    size = dtype.itemsize * math.prod(shape)
+    if size > 1 << 28 and size > (memory := usable_memory()):
+        raise MemoryError(
+            f"a result of shape {shape} needs {size / 1e9:.3g} GB, and there are "
+            f"{memory / 1e9:.3g} GB of memory; work in parts, give a prediction a memory map "
+            "as out=, or use Dask"
         )
-        if size > memory:
-            raise MemoryError(
-                f"a result of shape {shape} needs {size / 1e9:.3g} GB, and there are "
-                f"{memory / 1e9:.3g} GB of memory; work in parts, give a prediction a memory map "
-                "as out=, or use Dask"
-            )
-    return np.empty(shape)
+    return np.empty(shape, dtype)
 
 
-def as_output(out: Floats | None, shape: tuple[int, ...], *inputs: Reals) -> Floats:
-    """The caller's `out=` if it can take a result of this shape, or new memory."""
+def as_output(
+    out: Reals | None, shape: tuple[int, ...], *inputs: Reals, dtype: DTypeLike | None = None
+) -> NDArray[Any]:
+    """The caller's `out=` if it can take a result of this shape and type, or new memory."""
     if out is None:
-        return allocate(shape)
-    if not isinstance(out, np.ndarray) or out.dtype != np.float64:
-        raise TypeError(f"out must be a float64 array; got {getattr(out, 'dtype', type(out))}")
+        return allocate(shape, dtype)
+    dtype = as_dtype(dtype)
+    if not isinstance(out, np.ndarray) or out.dtype != dtype:
+        raise TypeError(f"out must be a {dtype} array; got {getattr(out, 'dtype', type(out))}")
     if out.shape != shape:
         raise ValueError(f"out must have shape {shape}; got {out.shape}")
     if not (out.flags.c_contiguous and out.flags.aligned and out.flags.writeable):
