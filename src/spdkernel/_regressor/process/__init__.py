@@ -1,0 +1,1 @@
+"""The Gaussian process: its prior, likelihood, solvers and posterior, and the estimator."""
