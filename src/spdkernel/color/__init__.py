@@ -5,16 +5,21 @@ from ._ciede2000 import ciede2000_metric
 from ._difference import DifferenceModel, delta_e
 from ._ellipsoids import Ellipsoids
 from ._fits import fit_ellipsoid, fit_verdicts
+from ._formulas import cie94_metric, cmc_metric
 from ._stress import StressTest, stress, stress_test
+from ._uniform_space import metric_from
 
 __all__ = [
     "DifferenceModel",
     "Ellipsoids",
     "StressTest",
+    "cie94_metric",
     "ciede2000_metric",
+    "cmc_metric",
     "delta_e",
     "fit_ellipsoid",
     "fit_verdicts",
+    "metric_from",
     "stress",
     "stress_test",
 ]

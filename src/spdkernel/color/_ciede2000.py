@@ -5,9 +5,9 @@ from __future__ import annotations
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._support.arrays import Floats, allocate, as_number
+from .._support.arrays import Floats, allocate
 from .._support.jobs import Jobs
-from ._checks import as_points
+from ._checks import as_factor, as_lab
 
 
 def ciede2000_metric(
@@ -19,14 +19,8 @@ def ciede2000_metric(
     the neutral axis and hue 0 included, so it can be the `baseline` of an `SPDRegressor`. kL, kC
     and kH are the formula's parametric factors, each from 0.01 to 100; textiles use kL = 2.
     """
-    lab = as_points("lab", lab, 3)
+    lab = as_lab("lab", lab, measured=False)
     out = allocate((*lab.shape, 3))
-    factors = _as_factor("kL", kL), _as_factor("kC", kC), _as_factor("kH", kH)
+    factors = as_factor("kL", kL), as_factor("kC", kC), as_factor("kH", kH)
     _core.color.ciede2000_metrics(lab, *factors, out, Jobs(n_jobs))
     return out
-
-
-def _as_factor(name: str, value: float) -> float:
-    if not 0.01 <= (factor := as_number(name, value)) <= 100:
-        raise ValueError(f"{name} is {factor:g}; it must lie between 0.01 and 100")
-    return factor

@@ -34,11 +34,18 @@ def basis(plane: Plane, centers: Floats) -> Floats:
     )
 
 
+def chroma_and_hue(colors: Floats) -> tuple[Floats, Floats, Floats]:
+    """C*, cos h and sin h, from the last two coordinates. A neutral colour has hue 0."""
+    a, b = colors[..., -2], colors[..., -1]
+    chroma = np.sqrt(a * a + b * b)
+    is_neutral = chroma < 1e-100
+    inverse = 1 / (chroma + is_neutral)
+    return chroma, a * inverse + is_neutral, b * inverse
+
+
 def _turning_basis(letters: str, centers: Floats) -> Floats:
-    # Adding zero turns -0.0 into 0.0, so that every neutral centre has hue 0.
-    hue = np.arctan2(centers[..., 2], centers[..., 1] + 0.0)
-    cosine, sine = np.cos(hue), np.sin(hue)
-    rows = np.zeros((*hue.shape, 2, 3))
+    _, cosine, sine = chroma_and_hue(centers)
+    rows = np.zeros((*cosine.shape, 2, 3))
     for row, letter in enumerate(letters):
         if letter == "L":
             rows[..., row, 0] = 1
