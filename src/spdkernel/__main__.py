@@ -12,7 +12,7 @@ import numpy as np
 
 from . import SPDRegressor, _core, color, datasets
 from ._matrices.generator import NAMED_POWERS
-from ._regressor.training import SHAPES
+from ._regressor.fit import SHAPES
 from ._support.arrays import Floats, allocate
 from ._support.jobs import usable_cpus
 

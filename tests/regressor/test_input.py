@@ -281,8 +281,11 @@ def test_bad_data_leaves_the_earlier_fit(change, message, baseline):
         ({"degree": 1, "phi": "harmonic"}, "degree=1 needs"),
         ({"n_jobs": 0}, "n_jobs must be"),
         ({"baseline": np.eye(3)}, "baseline must be a function"),
-        ({"baseline": lambda x: np.eye(2)}, r"baseline\(X\[0:19\]\) must have shape \(19, 3, 3\)"),
-        ({"baseline": lambda x: spoiled(P, 4, 0)}, r"baseline\(X\[0:19\]\)\[4\] is not positive"),
+        ({"baseline": lambda x: np.eye(2)}, r"baseline\(X\) must have shape \(19, 3, 3\)"),
+        (
+            {"baseline": lambda x: spoiled(P, 4, 0)},
+            r"baseline\(X\[4\]\) failed: its matrix is not positive",
+        ),
     ],
 )
 def test_bad_options(options, message):
@@ -325,7 +328,7 @@ def test_a_wrong_out_is_refused():
     model, shared = fitted(), np.zeros((40, 3, 3))
     for queries, out, message in [
         (Q, np.empty((39, 3, 3)), r"out must have shape \(40, 3, 3\)"),
-        (Q, shared.astype(np.float32), "out must be a float64 array"),
+        (Q, shared.astype(np.float16), "out must be a float64 array"),
         (Q, shared.tolist(), "out must be a float64 array"),
         (Q, shared[::-1], "C-contiguous"),
         (Q, read_only(shared), "writeable"),

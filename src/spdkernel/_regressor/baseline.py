@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,42 +19,88 @@ Piece = tuple[int | slice, ...]
 _NUMBERS_AT_ONCE = 1 << 19  # Of matrix entries: a call's overhead vanishes, and they stay in cache.
 
 
-def pieces(shape: tuple[int, ...], jobs: Jobs) -> Iterator[tuple[Piece, Jobs]]:
-    """Cuts a stack of this shape into contiguous pieces, each with its share of the progress."""
-    leading = shape[:-2]
-    if not leading:
+def pieces(shape: tuple[int, ...], p: int, jobs: Jobs) -> Iterator[tuple[Piece, Jobs]]:
+    """Cuts an array of p x p matrices into contiguous pieces, each with its share of progress."""
+    if not shape:
         yield (), jobs
         return
-    limit, axis = max(1, _NUMBERS_AT_ONCE // shape[-1] ** 2), 0
-    while math.prod(leading[axis + 1 :]) > limit:
-        axis += 1
-    if not math.prod(leading):
+    if not math.prod(shape):
         return
-    step = limit // math.prod(leading[axis + 1 :])
-    counts = (*leading[:axis], -(-leading[axis] // step))
+    limit, axis = max(1, _NUMBERS_AT_ONCE // p**2), 0
+    while math.prod(shape[axis + 1 :]) > limit:
+        axis += 1
+    step = limit // math.prod(shape[axis + 1 :])
+    counts = (*shape[:axis], -(-shape[axis] // step))
     total = math.prod(counts)
     for done, (*outer, k) in enumerate(np.ndindex(counts)):
-        run = slice(k * step, min((k + 1) * step, leading[axis]))
+        run = slice(k * step, min((k + 1) * step, shape[axis]))
         yield (*outer, run), jobs.part(done / total, (done + 1) / total)
         jobs.report((done + 1) / total)
 
 
-def rebase(
-    baseline: Baseline,
-    name: str,
-    piece: Piece,
-    points: Reals,
-    stack: Floats,
-    remove: bool,
-    jobs: Jobs,
-) -> None:
-    """Removes or restores the baseline in `stack`, in place. `points` are `name[piece]`."""
-    index = ", ".join(f"{k.start}:{k.stop}" if isinstance(k, slice) else str(k) for k in piece)
-    label = f"baseline({name}[{index}])" if piece else f"baseline({name})"
-    # A copy, so that the baseline cannot change the caller's points.
-    rows = np.array(points, np.float64, order="C").reshape(-1, points.shape[-1])
-    matrices, expected = as_reals(label, baseline(rows)), (len(rows), *stack.shape[-2:])
-    if matrices.shape not in (expected, expected[1:]):
-        raise ValueError(f"{label} must have shape {expected}; got {matrices.shape}")
-    matrices = np.broadcast_to(matrices, expected).reshape(stack.shape)
-    _core.functions.rebase("prediction", stack, label, matrices, remove, stack, jobs.part(1, 1))
+def evaluate(
+    baseline: Baseline, name: str, piece: Piece, points: Reals, p: int, jobs: Jobs
+) -> Reals:
+    """The checked matrices (m, p, p) at `points`, which are `name[piece]`."""
+    rows = points.reshape(-1, points.shape[-1])
+
+    def call(begin: int, end: int) -> ArrayLike:
+        # A copy, so that the baseline cannot change the caller's points.
+        return baseline(np.array(rows[begin:end], np.float64, order="C"))
+
+    def check(begin: int, end: int) -> None:
+        own = matrices[begin] if end - begin == 1 else matrices[begin:end]
+        _core.functions.require_definite("its matrix", own, jobs.part(0, 0))
+
+    def whole(attempt: Callable[[int, int], Any]) -> Any:
+        try:
+            return attempt(0, len(rows))
+        except Exception as error:
+            row, cause = _first_failure(attempt, len(rows), error)
+        place = f"{name}{_index(piece, points.shape[:-1], row) or ''}" if row >= 0 else name
+        if type(cause) is ValueError:
+            raise ValueError(f"baseline({place}) failed: {cause}") from cause
+        cause.add_note(f"baseline({place}) failed")
+        raise cause
+
+    with jobs.confining():
+        matrices, shape = as_reals(f"baseline({name})", whole(call)), (len(rows), p, p)
+    if matrices.shape not in (shape, shape[1:]):
+        raise ValueError(f"baseline({name}) must have shape {shape}; got {matrices.shape}")
+    matrices = np.broadcast_to(matrices, shape)
+    whole(check)
+    return matrices
+
+
+def _first_failure(
+    attempt: Callable[[int, int], object], count: int, error: Exception
+) -> tuple[int, Exception]:
+    """By bisection, the first row that fails alone, and how; row -1 if only many together do."""
+    begin, end, cause = 0, count, error
+    while end - begin > 1:
+        middle = (begin + end) // 2
+        for half in (begin, middle), (middle, end):
+            try:
+                attempt(*half)
+            except Exception as found:
+                (begin, end), cause = half, found
+                break
+        else:
+            return -1, error
+    return begin, cause
+
+
+def _index(piece: Piece, shape: tuple[int, ...], row: int) -> list[int]:
+    """The caller's index of a row of the piece, whose own leading axes are `shape`."""
+    inner = [int(i) for i in np.unravel_index(row, shape)]
+    return [k.start + inner.pop(0) if isinstance(k, slice) else k for k in piece] + inner
+
+
+def remove_baseline(baseline: Baseline, X: Floats, P: Floats, jobs: Jobs) -> Floats:
+    if not callable(baseline):
+        raise TypeError(f"baseline must be a function of points (m, d); got {baseline!r}")
+    residuals, p = np.empty_like(P), P.shape[-1]
+    for piece, part in pieces(P.shape[:1], p, jobs.part(0, 0)):
+        B = evaluate(baseline, "X", piece, X[piece], p, part)
+        _core.functions.rebase("P", P[piece], "baseline(X)", B, True, residuals[piece], part)
+    return residuals

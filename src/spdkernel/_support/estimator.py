@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
+from collections.abc import Mapping
 from typing import Any, Self
 
 
@@ -12,6 +14,8 @@ class NotFittedError(ValueError, AttributeError):
 
 class Estimator:
     """The constructor only stores its arguments, under their own names."""
+
+    _requests: Mapping[tuple[str, str], bool | str | None] = {}  # Replaced, never changed.
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments."""
@@ -23,6 +27,41 @@ class Estimator:
             raise ValueError(f"{min(unknown)!r} is not one of {list(self.get_params())}")
         vars(self).update(params)
         return self
+
+    def set_fit_request(self, **requests: bool | str | None) -> Self:
+        """Says which metadata, such as `groups`, scikit-learn should route to `fit`."""
+        return self._request("fit", requests)
+
+    def set_score_request(self, **requests: bool | str | None) -> Self:
+        """Says which metadata, such as `sample_weight`, scikit-learn should route to `score`."""
+        return self._request("score", requests)
+
+    def get_metadata_routing(self) -> Any:
+        """The requests, as scikit-learn reads them."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        routing = MetadataRequest(owner=type(self).__name__)
+        for method in ("fit", "score"):
+            for name in self._metadata(method):
+                getattr(routing, method).add_request(
+                    param=name, alias=self._requests.get((method, name))
+                )
+        return routing
+
+    def _metadata(self, method: str) -> list[str]:
+        names = inspect.signature(getattr(self, method, lambda: None)).parameters
+        return [name for name in ("sample_weight", "groups", "sources") if name in names]
+
+    def _request(self, method: str, requests: dict[str, bool | str | None]) -> Self:
+        if unknown := requests.keys() - self._metadata(method):
+            raise TypeError(f"{method} takes {self._metadata(method)}; got {min(unknown)!r}")
+        self._requests = {**self._requests, **{(method, k): v for k, v in requests.items()}}
+        return self
+
+    def __sklearn_clone__(self) -> Self:
+        twin = type(self)(**copy.deepcopy(self.get_params()))
+        twin._requests = self._requests
+        return twin
 
     def __repr__(self) -> str:
         changed = [
