@@ -8,7 +8,12 @@ namespace {
 // From the narrowest to the widest.
 const char* instruction_sets() {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return "baseline avx2";
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    const bool has_avx512 =
+        __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw");
+    return has_avx512 ? "baseline avx2 avx512" : "baseline avx2";
+  }
 #endif
   return "baseline";
 }

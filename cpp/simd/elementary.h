@@ -17,22 +17,23 @@ using std::numbers::log2e;
 template <int N>
 inline constexpr std::array<double, N> kInverseFactorials = [] {
   std::array<double, N> result{};
-  long double term = 1;
-  for (int k = 0; k < N; term /= ++k) result[k] = static_cast<double>(term);
+  double factorial = 1;  // Exact up to 22!.
+  for (int k = 0; k < N; factorial *= ++k) result[k] = 1 / factorial;
   return result;
 }();
 
 // Hides constants from the compiler, which would otherwise load each again for every register.
-SPD_INLINE const double* opaque(const double* constants) {
+template <class T>
+SPD_INLINE const T* opaque(const T* constants) {
   asm volatile("" : "+r"(constants));
   return constants;
 }
 
 // The sum of coefficients[k] x^(k - First) over k >= First.
-template <std::size_t First = 0, int W, std::size_t N>
-SPD_INLINE Lanes<W> horner(const Lanes<W>& x, const std::array<double, N>& coefficients) {
-  const double* c = W > kRegister ? opaque(coefficients.data()) : coefficients.data();
-  Lanes<W> sum = c[N - 1];
+template <std::size_t First = 0, int W, class T, std::size_t N>
+SPD_INLINE Lanes<W, T> horner(const Lanes<W, T>& x, const std::array<T, N>& coefficients) {
+  const T* c = Lanes<W, T>::kParts > 1 ? opaque(coefficients.data()) : coefficients.data();
+  Lanes<W, T> sum = c[N - 1];
 #pragma GCC unroll 32
   for (std::size_t k = N - 1; k > First; --k) sum = sum * x + c[k - 1];
   return sum;
@@ -82,11 +83,33 @@ inline constexpr std::array kExp2ForWeights{
     1.0, 0.6931471805599462, 0.24022650695910075, 0.05550410866465167, 0.009618129107618665,
     0.0013333558200794592, 0.00015403530424776529, 1.5252672924850737e-05, 1.3215451633221434e-06,
     1.0205905413765595e-07, 7.070977866508138e-09};
+// For float32, with an error of 2e-7.
+inline constexpr std::array kExp2Single{
+    1.0f, 0.6931472f, 0.2402235f, 0.05550381f, 0.009666368f, 0.0013381302f};
+// For |r| <= 1/32, with an error of 2e-17, and the 2^(k/16) that it is multiplied by.
+inline constexpr std::array kExp2Short{
+    1.0, 0.6931471805599457, 0.24022650695910075, 0.0555041086566393, 0.009618129106919537,
+    0.0013333781576784268, 0.00015403723980749256};
+alignas(64) inline constexpr double kSixteenths[] = {
+    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916, 1.189207115002721,
+    1.241857812073484, 1.2968395546510096, 1.3542555469368927, 1.4142135623730951,
+    1.4768261459394993, 1.5422108254079407, 1.6104903319492543, 1.681792830507429,
+    1.7562521603732995, 1.8340080864093424, 1.9152065613971474};
 // clang-format on
 
 // x 2^k for an integer k, in two steps so that it overflows and underflows as it should.
 template <int W>
 SPD_INLINE Lanes<W> times_exp2(const Lanes<W>& x, const Lanes<W>& k) {
+#ifdef __AVX512F__
+  if constexpr (W >= kRegister) {
+    Lanes<W> result;
+#pragma GCC unroll 8
+    for (int i = 0; i < Lanes<W>::kParts; ++i) {
+      result.part[i] = _mm512_scalef_pd(x.part[i], k.part[i]);
+    }
+    return result;
+  }
+#endif
   const auto power = [](const Lanes<W>& n) {
     return Lanes<W>::from_bits((n + (kRounder + 1023)).bits() << 52);
   };
@@ -115,16 +138,38 @@ SPD_INLINE Lanes<W> log_mantissa(const Lanes<W>& x, Lanes<W>& exponent) {
 // 2^x for kernel weights. Precondition: |x| <= 1020.
 template <int W>
 SPD_INLINE Lanes<W> exp2_in_range(const Lanes<W>& x) {
+#ifdef __AVX512F__
+  if constexpr (W >= kRegister) {  // Two registers hold a table, which halves the polynomial.
+    const Lanes<W> shifted = x + kRounder / 16, nearest = shifted - kRounder / 16;
+    const __m512d low = _mm512_load_pd(detail::kSixteenths);
+    const __m512d high = _mm512_load_pd(detail::kSixteenths + 8);
+    Lanes<W> entry;
+#pragma GCC unroll 8
+    for (int i = 0; i < Lanes<W>::kParts; ++i) {
+      entry.part[i] = _mm512_permutex2var_pd(low, (__m512i)shifted.part[i], high);
+    }
+    // The instruction behind times_exp2 rounds its exponent down.
+    return detail::times_exp2(entry * horner(x - nearest, detail::kExp2Short), nearest);
+  }
+#endif
   const Lanes<W> shifted = x + kRounder;
   const Lanes<W> fraction = horner(x - (shifted - kRounder), detail::kExp2ForWeights);
   return Lanes<W>::from_bits(fraction.bits() + (shifted.bits() << 52));
 }
 
-// 2^x where x > floor, and exactly zero elsewhere, NaN included.
-// Preconditions: floor >= -1020 and x <= 1020.
+// Precondition: |x| <= 125.
 template <int W>
-SPD_INLINE Lanes<W> exp2_above(const Lanes<W>& x, double floor) {
-  const Lanes<W> power = exp2_in_range(x);
+SPD_INLINE Lanes<W, float> exp2_in_range(const Lanes<W, float>& x) {
+  const Lanes<W, float> shifted = x + 0x1.8p23f;
+  const Lanes<W, float> fraction = horner(x - (shifted - 0x1.8p23f), detail::kExp2Single);
+  return Lanes<W, float>::from_bits(fraction.bits() + (shifted.bits() << 23));
+}
+
+// 2^x where x > floor, and exactly zero elsewhere, NaN included.
+// Precondition: floor, and every x above it, is in the range of exp2_in_range.
+template <int W, class T>
+SPD_INLINE Lanes<W, T> exp2_above(const Lanes<W, T>& x, double floor) {
+  const Lanes<W, T> power = exp2_in_range(x);
   return keep(x > floor, power);
 }
 

@@ -1,4 +1,5 @@
 // Lanes<W>: W doubles that go through every operation together, one independent problem in each.
+// Lanes<W, float> is the same in single precision, in half as many registers.
 //
 // Algorithms are written once over W. A Lanes wider than a register is several registers, whose
 // independent chains hide the latency of division, square roots and Horner's rule. The registers
@@ -11,14 +12,9 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <type_traits>
 
-#if defined(__AVX2__)
-#include <immintrin.h>
-#elif defined(__SSE2__)
-#include <emmintrin.h>
-#endif
-
-#define SPD_INLINE inline __attribute__((always_inline))
+#include "simd/registers.h"
 
 namespace spd {
 
@@ -29,19 +25,9 @@ inline constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 inline constexpr double kLargest = std::numeric_limits<double>::max();
 inline constexpr double kSmallest = std::numeric_limits<double>::min();
 
-#ifdef __AVX2__
-inline constexpr int kRegister = 4;
-#else
-inline constexpr int kRegister = 2;
-#endif
+// The doubles in one register, and in the block of registers that most loops work on.
+inline constexpr int kRegister = registers::kBytes / 8;
 inline constexpr int kBlock = 4 * kRegister;
-
-template <int N>
-struct Register {
-  typedef double Real __attribute__((vector_size(8 * N)));
-  typedef double Unaligned __attribute__((vector_size(8 * N), aligned(8), may_alias));
-  typedef std::uint64_t Word __attribute__((vector_size(8 * N)));
-};
 
 #define SPD_EACH_PART(Result, expression)                            \
   Result result;                                                     \
@@ -51,16 +37,17 @@ struct Register {
   return result
 
 // The bits of each lane. A comparison gives all ones where it holds, and zero elsewhere.
-template <int W>
+template <int W, class T = double>
 struct Bits {
-  static constexpr int kStep = std::min(W, kRegister);
+  using Word = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+  static constexpr int kStep = std::min<int>(W, registers::kBytes / sizeof(T));
   static constexpr int kParts = W / kStep;
-  using Part = typename Register<kStep>::Word;
+  using Part = typename registers::Of<Word, kStep>::Vector;
   Part part[kParts];
 
   Bits() = default;
   SPD_INLINE Bits(std::uint64_t word) {
-    _Pragma("GCC unroll 8") for (int k = 0; k < kParts; ++k) part[k] = Part{} + word;
+    _Pragma("GCC unroll 8") for (int k = 0; k < kParts; ++k) part[k] = Part{} + Word(word);
   }
   SPD_INLINE bool operator[](int lane) const { return part[lane / kStep][lane % kStep] != 0; }
 
@@ -80,19 +67,20 @@ struct Bits {
 #undef SPD_OPERATOR
 };
 
-template <int W>
-using Mask = Bits<W>;
+template <int W, class T = double>
+using Mask = Bits<W, T>;
 
-template <int W>
+template <int W, class T = double>
 struct Lanes {
-  static constexpr int kStep = Bits<W>::kStep;
-  static constexpr int kParts = Bits<W>::kParts;
-  using Part = typename Register<kStep>::Real;
-  using Unaligned = typename Register<kStep>::Unaligned;
+  using OwnBits = Bits<W, T>;
+  static constexpr int kStep = Bits<W, T>::kStep;
+  static constexpr int kParts = Bits<W, T>::kParts;
+  using Part = typename registers::Of<T, kStep>::Vector;
+  using Unaligned = typename registers::Of<T, kStep>::Unaligned;
   Part part[kParts];
 
   Lanes() = default;
-  SPD_INLINE Lanes(double value) {
+  SPD_INLINE Lanes(T value) {
     // Unrolled, or GCC turns a zero into a call of memset.
     _Pragma("GCC unroll 8") for (int k = 0; k < kParts; ++k) part[k] = value - Part{};
   }
@@ -104,21 +92,21 @@ struct Lanes {
     return *this;
   }
 
-  static SPD_INLINE Lanes load(const double* from) {
+  static SPD_INLINE Lanes load(const T* from) {
     SPD_EACH_PART(Lanes, *reinterpret_cast<const Unaligned*>(from + k * kStep));
   }
-  SPD_INLINE void store(double* to) const {
+  SPD_INLINE void store(T* to) const {
     _Pragma("GCC unroll 8") for (int k = 0; k < kParts; ++k) {
       *reinterpret_cast<Unaligned*>(to + k * kStep) = part[k];
     }
   }
-  SPD_INLINE double* data() { return reinterpret_cast<double*>(part); }
-  SPD_INLINE const double* data() const { return reinterpret_cast<const double*>(part); }
-  SPD_INLINE double& operator[](int lane) { return data()[lane]; }
-  SPD_INLINE double operator[](int lane) const { return data()[lane]; }
+  SPD_INLINE T* data() { return reinterpret_cast<T*>(part); }
+  SPD_INLINE const T* data() const { return reinterpret_cast<const T*>(part); }
+  SPD_INLINE T& operator[](int lane) { return data()[lane]; }
+  SPD_INLINE T operator[](int lane) const { return data()[lane]; }
 
-  static SPD_INLINE Lanes from_bits(const Bits<W>& a) { SPD_EACH_PART(Lanes, a.part[k]); }
-  SPD_INLINE Bits<W> bits() const { SPD_EACH_PART(Bits<W>, part[k]); }
+  static SPD_INLINE Lanes from_bits(const Bits<W, T>& a) { SPD_EACH_PART(Lanes, a.part[k]); }
+  SPD_INLINE Bits<W, T> bits() const { SPD_EACH_PART(OwnBits, part[k]); }
 
   friend SPD_INLINE Lanes operator-(const Lanes& a) { SPD_EACH_PART(Lanes, -a.part[k]); }
 #define SPD_OPERATOR(op)                                                \
@@ -131,9 +119,9 @@ struct Lanes {
   SPD_OPERATOR(*);
   SPD_OPERATOR(/);
 #undef SPD_OPERATOR
-#define SPD_OPERATOR(op)                                                  \
-  friend SPD_INLINE Mask<W> operator op(const Lanes& a, const Lanes& b) { \
-    SPD_EACH_PART(Mask<W>, a.part[k] op b.part[k]);                       \
+#define SPD_OPERATOR(op)                                                     \
+  friend SPD_INLINE Mask<W, T> operator op(const Lanes& a, const Lanes& b) { \
+    SPD_EACH_PART(OwnBits, a.part[k] op b.part[k]);                          \
   }
   SPD_OPERATOR(<);
   SPD_OPERATOR(<=);
@@ -144,99 +132,85 @@ struct Lanes {
 
   // Both give b where either argument is NaN.
   friend SPD_INLINE Lanes max(const Lanes& a, const Lanes& b) {
-    SPD_EACH_PART(Lanes, larger(a.part[k], b.part[k]));
+    SPD_EACH_PART(Lanes, registers::max(a.part[k], b.part[k]));
   }
   friend SPD_INLINE Lanes min(const Lanes& a, const Lanes& b) {
-    SPD_EACH_PART(Lanes, smaller(a.part[k], b.part[k]));
+    SPD_EACH_PART(Lanes, registers::min(a.part[k], b.part[k]));
   }
-  friend SPD_INLINE Lanes sqrt(const Lanes& a) { SPD_EACH_PART(Lanes, root(a.part[k])); }
+  friend SPD_INLINE Lanes sqrt(const Lanes& a) { SPD_EACH_PART(Lanes, registers::sqrt(a.part[k])); }
   friend SPD_INLINE Lanes abs(const Lanes& a) { return from_bits(a.bits() & ~kSign); }
   // a, negated where b is negative.
   friend SPD_INLINE Lanes times_sign(const Lanes& a, const Lanes& b) {
     return from_bits(a.bits() ^ (b.bits() & kSign));
   }
-  friend SPD_INLINE Lanes select(const Mask<W>& mask, const Lanes& yes, const Lanes& no) {
+  friend SPD_INLINE Lanes select(const Mask<W, T>& mask, const Lanes& yes, const Lanes& no) {
     return from_bits((mask & yes.bits()) | (~mask & no.bits()));
   }
   // a where the mask holds, and exactly zero elsewhere, even where a is NaN.
-  friend SPD_INLINE Lanes keep(const Mask<W>& mask, const Lanes& a) {
+  friend SPD_INLINE Lanes keep(const Mask<W, T>& mask, const Lanes& a) {
     return from_bits(mask & a.bits());
   }
-  friend SPD_INLINE Mask<W> is_finite(const Lanes& a) { return abs(a) <= kLargest; }
+  friend SPD_INLINE Mask<W, T> is_finite(const Lanes& a) {
+    return abs(a) <= std::numeric_limits<T>::max();
+  }
 
  private:
-  static constexpr std::uint64_t kSign = std::uint64_t{1} << 63;
-
-  static SPD_INLINE Part larger(Part a, Part b) {
-#if defined(__AVX2__)
-    if constexpr (kStep == 4) return _mm256_max_pd(a, b);
-#elif defined(__SSE2__)
-    if constexpr (kStep == 2) return _mm_max_pd(a, b);
-#endif
-    return a > b ? a : b;
-  }
-  static SPD_INLINE Part smaller(Part a, Part b) {
-#if defined(__AVX2__)
-    if constexpr (kStep == 4) return _mm256_min_pd(a, b);
-#elif defined(__SSE2__)
-    if constexpr (kStep == 2) return _mm_min_pd(a, b);
-#endif
-    return a < b ? a : b;
-  }
-  static SPD_INLINE Part root(Part a) {
-#if defined(__AVX2__)
-    if constexpr (kStep == 4) return _mm256_sqrt_pd(a);
-#elif defined(__SSE2__)
-    if constexpr (kStep == 2) return _mm_sqrt_pd(a);
-#endif
-    for (int i = 0; i < kStep; ++i) a[i] = std::sqrt(a[i]);
-    return a;
-  }
+  static constexpr std::uint64_t kSign = std::uint64_t{1} << (8 * sizeof(T) - 1);
 };
 
 #undef SPD_EACH_PART
 
 using Block = Lanes<kBlock>;
 
-template <int W>
-SPD_INLINE bool any(const Mask<W>& mask) {
-  auto merged = mask.part[0];
-  for (int k = 1; k < Mask<W>::kParts; ++k) merged |= mask.part[k];
-#if defined(__AVX2__)
-  if constexpr (W >= 4) return _mm256_movemask_pd((__m256d)merged) != 0;
-#elif defined(__SSE2__)
-  if constexpr (W >= 2) return _mm_movemask_pd((__m128d)merged) != 0;
-#endif
-  return (merged[0] | merged[Mask<W>::kStep - 1]) != 0;
+// The same numbers in the other precision.
+template <class To, int W, class From>
+SPD_INLINE Lanes<W, To> convert(const Lanes<W, From>& from) {
+  // As many numbers at a time as one register of floats holds.
+  constexpr int n = Lanes<W, float>::kStep;
+  using Source = typename registers::Of<From, n>::Unaligned;
+  using Target = typename registers::Of<To, n>::Unaligned;
+  Lanes<W, To> to;
+  _Pragma("GCC unroll 8") for (int at = 0; at < W; at += n) {
+    *reinterpret_cast<Target*>(to.data() + at) =
+        __builtin_convertvector(*reinterpret_cast<const Source*>(from.data() + at), Target);
+  }
+  return to;
 }
 
-template <int W>
-SPD_INLINE bool all(const Mask<W>& mask) {
+template <int W, class T>
+SPD_INLINE bool any(const Mask<W, T>& mask) {
+  auto merged = mask.part[0];
+  for (int k = 1; k < Mask<W, T>::kParts; ++k) merged |= mask.part[k];
+  return registers::any(merged);
+}
+
+template <int W, class T>
+SPD_INLINE bool all(const Mask<W, T>& mask) {
   return !any(~mask);
 }
 
 // Precondition: any(mask).
-template <int W>
-int first_lane(const Mask<W>& mask) {
+template <int W, class T>
+int first_lane(const Mask<W, T>& mask) {
   int lane = 0;
   while (!mask[lane]) ++lane;
   return lane;
 }
 
-template <int W>
-SPD_INLINE double lane_sum(const Lanes<W>& a, int count = W) {
-  double sum = 0;
+template <int W, class T>
+SPD_INLINE T lane_sum(const Lanes<W, T>& a, int count = W) {
+  T sum = 0;
   for (int lane = 0; lane < count; ++lane) sum += a[lane];
   return sum;
 }
 
-template <int W>
-SPD_INLINE double lane_max(const Lanes<W>& a) {
+template <int W, class T>
+SPD_INLINE T lane_max(const Lanes<W, T>& a) {
   return *std::max_element(a.data(), a.data() + W);
 }
 
-template <int W>
-SPD_INLINE double lane_min(const Lanes<W>& a) {
+template <int W, class T>
+SPD_INLINE T lane_min(const Lanes<W, T>& a) {
   return *std::min_element(a.data(), a.data() + W);
 }
 

@@ -1,73 +1,39 @@
-// Between records in memory (item after item, `size` doubles each) and lanes (one item per lane).
+// Between records in memory (item after item, `size` numbers each) and lanes (one item per lane).
 #pragma once
 
 #include "simd/lanes.h"
 
 namespace spd {
+namespace detail {
 
-#ifdef __AVX2__
-// Moves a 4 x 4 tile of doubles, transposed. Strides are between rows.
-SPD_INLINE void transpose_tile(const double* from, Index from_stride, double* to, Index to_stride) {
-  const auto halves = [&](int row, int column) {
-    const double* low = from + row * from_stride + column;
-    return _mm256_insertf128_pd(_mm256_castpd128_pd256(_mm_loadu_pd(low)),
-                                _mm_loadu_pd(low + 2 * from_stride), 1);
-  };
-  for (int column = 0; column < 4; column += 2) {
-    const __m256d even = halves(0, column), odd = halves(1, column);
-    _mm256_storeu_pd(to + column * to_stride, _mm256_unpacklo_pd(even, odd));
-    _mm256_storeu_pd(to + (column + 1) * to_stride, _mm256_unpackhi_pd(even, odd));
-  }
-}
-#endif
+// All `width` records. Precondition: they are at least as many as a register holds.
+void load_all(const double* records, Index size, int width, double* lanes);
+void store_all(const double* lanes, Index size, int width, double* records);
+void store_all(const float* lanes, Index size, int width, float* records);
+
+}  // namespace detail
 
 // Lanes past `count` repeat the last item, so they hold valid input and need no mask.
 template <int W>
-SPD_INLINE void load_records(const double* records, Index size, int count, Lanes<W>* to) {
-  if constexpr (W == 1) return void(std::copy_n(records, size, to->data()));
-#ifdef __AVX2__
-  if (W >= 4 && count == W && size >= 4) {
-    for (Index next = 0; next < size; next += 4) {
-      const Index entry = std::min(next, size - 4);
-      for (int lane = 0; lane < W; lane += 4) {
-        transpose_tile(records + lane * size + entry, size, to[entry].data() + lane, W);
-      }
-    }
-    return;
-  }
-#endif
-  // Whole registers are stored: a load of one that was written lane by lane would stall.
-  constexpr int kStep = Lanes<W>::kStep;
-  for (int first = 0; first < W; first += kStep) {
-    const double* items[kStep];
-    for (int i = 0; i < kStep; ++i) items[i] = records + std::min(first + i, count - 1) * size;
-    for (Index entry = 0; entry < size; ++entry) {
-      typename Lanes<W>::Part part;
-      for (int i = 0; i < kStep; ++i) part[i] = items[i][entry];
-      to[entry].part[first / kStep] = part;
-    }
+void load_records(const double* records, Index size, int count, Lanes<W>* to) {
+  if (W >= kRegister && count == W) return detail::load_all(records, size, W, to->data());
+  for (int lane = 0; lane < W; ++lane) {
+    const double* record = records + std::min(lane, count - 1) * size;
+    for (Index entry = 0; entry < size; ++entry) to[entry][lane] = record[entry];
   }
 }
 
-template <int W>
-SPD_INLINE void store_lane(const Lanes<W>* from, Index size, int lane, double* record) {
+template <int W, class T>
+SPD_INLINE void store_lane(const Lanes<W, T>* from, Index size, int lane, T* record) {
   for (Index entry = 0; entry < size; ++entry) record[entry] = from[entry][lane];
 }
 
-template <int W>
-SPD_INLINE void store_records(const Lanes<W>* from, Index size, int count, double* records) {
-  if constexpr (W == 1) return void(std::copy_n(from->data(), size * count, records));
-#ifdef __AVX2__
-  if (W >= 4 && count == W && size >= 4) {
-    for (int lane = 0; lane < W; lane += 4) {
-      for (Index next = 0; next < size; next += 4) {
-        const Index entry = std::min(next, size - 4);
-        transpose_tile(from[entry].data() + lane, W, records + lane * size + entry, size);
-      }
-    }
-    return;
+// The first `count` lanes.
+template <int W, class T>
+void store_records(const Lanes<W, T>* from, Index size, int count, T* records) {
+  if (sizeof(*from) >= registers::kBytes && count == W) {
+    return detail::store_all(from->data(), size, W, records);
   }
-#endif
   for (int lane = 0; lane < count; ++lane) store_lane(from, size, lane, records + lane * size);
 }
 

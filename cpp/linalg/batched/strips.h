@@ -44,10 +44,7 @@ SPD_INLINE void set_coefficient(double* array, Index k, const Wide& value) {
 template <int W>
 SPD_INLINE Wide entry_sum(const Wide& entries) {
   if constexpr (W == 1) {
-    const auto part = entries.part[0];
-    double sum = part[0] + part[1];
-    if constexpr (kRegister == 4) sum += part[kRegister - 2] + part[kRegister - 1];
-    return sum;
+    return lane_sum(entries);
   } else {
     return entries;
   }
