@@ -2,7 +2,6 @@
 #include "color/ciede2000.h"
 #include "color/difference.h"
 #include "color/ellipsoids.h"
-#include "color/stress.h"
 
 namespace spd::bindings {
 namespace {
@@ -31,15 +30,15 @@ void register_ellipsoids(py::module_ module) {
                  ellipsoid_distances(matrices, centers, samples, to, execution);
                });
              });
-  module.def("tolerances",
-             [](py::array p, py::array c, py::array r, py::array out, py::handle jobs) {
-               const Array matrices = view("matrices", p, 2), centers = view("centers", c, 1);
-               const Array radii = view("radius", r, 0);
-               double* to = output(out);
-               run(jobs, [&](Execution& execution) {
-                 ellipsoid_tolerances(matrices, centers, radii, to, execution);
-               });
-             });
+  module.def("limits", [](py::array p, py::array c, py::array r, int limit, bool turn_with_hue,
+                          py::array out, py::handle jobs) {
+    const Array matrices = view("matrices", p, 2), centers = view("centers", c, 1);
+    const Array radii = view("radius", r, 0);
+    double* to = output(out);
+    run(jobs, [&](Execution& execution) {
+      ellipsoid_limits(matrices, centers, radii, Limit{limit}, turn_with_hue, to, execution);
+    });
+  });
   module.def("map_ellipsoids", [](py::array p, const char* name, py::array m, bool image,
                                   py::array out, py::handle jobs) {
     const Shape shape = leading(out, 2);
@@ -48,17 +47,6 @@ void register_ellipsoids(py::module_ module) {
     double* to = output(out);
     run(jobs, [&](Execution& execution) { map_ellipsoids(matrices, maps, image, to, execution); });
   });
-  module.def("from_axes",
-             [](py::array s, py::array u, py::array r, py::array out, py::handle jobs) {
-               const Shape shape = leading(out, 2);
-               const Array semi_axes = view("semi_axes", s, 1).broadcast(shape);
-               const Array directions = view("directions", u, 2).broadcast(shape);
-               const Array radii = view("radius", r, 0).broadcast(shape);
-               double* to = output(out);
-               run(jobs, [&](Execution& execution) {
-                 ellipsoids_from_axes(semi_axes, directions, radii, to, execution);
-               });
-             });
 }
 
 void register_differences(py::module_ module) {
@@ -85,14 +73,6 @@ void register_differences(py::module_ module) {
     double* to = output(out);
     run(jobs, [&](Execution& execution) {
       pair_differences(r, z, count, scale, exponent, to, execution);
-    });
-  });
-  module.def("stress", [](py::array e, py::array v, py::object w, py::handle jobs) {
-    const double *predicted = numbers(e), *visual = numbers(v);
-    const double* weights = w.is_none() ? nullptr : numbers(w);
-    const Index count = e.size();
-    return run(jobs, [&](Execution& execution) {
-      return stress(predicted, visual, weights, count, execution);
     });
   });
 }

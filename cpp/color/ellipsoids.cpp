@@ -6,8 +6,6 @@
 namespace spd {
 namespace {
 
-constexpr double kOrthonormalTolerance = 1e-6;
-
 // One block of an array's items. An item that stands for all of them is read only once.
 class Items {
  public:
@@ -52,38 +50,48 @@ void ellipsoid_distances(const Array& matrices, const Array& centers, const Arra
       const Block *from = center.at(start), *to = sample.at(start);
       Block step[3];
       for (int i = 0; i < p; ++i) step[i] = to[i] - from[i];
-      const Block scale = normalise(step, p);
-      const Block distance = scale * sqrt(abs(bilinear(p, step, matrix.at(start), step)));
+      const Block distance = sqrt(abs(bilinear(p, step, matrix.at(start), step)));
       if (const Mask<kBlock> held = is_finite(distance); !all(held)) {
         samples.require_finite(start + first_lane(~held));
-        require_range(held, samples, start, "a distance");
+        samples.refuse(start + first_lane(~held), "is too large; rescale it");
       }
       store_records(&distance, 1, filled(kBlock, start, end), out + start);
     }
   });
 }
 
-void ellipsoid_tolerances(const Array& matrices, const Array& centers, const Array& radii,
-                          double* out, Execution& execution) {
+void ellipsoid_limits(const Array& matrices, const Array& centers, const Array& radii, Limit limit,
+                      bool turn_with_hue, double* out, Execution& execution) {
   const int p = matrices.columns();
   for_each_task(execution, matrices, [&](Index begin, Index end) {
     Items matrix(matrices), center(centers), radius(radii);
     for (Index start = begin; start < end; start += kBlock) {
-      const Block *m = matrix.at(start), *c = center.at(start), r = *radius.at(start);
-      Block hue[2] = {c[p - 2], c[p - 1]};
-      normalise(hue, 2);
-      const Block square = hue[0] * hue[0] + hue[1] * hue[1], inverse = 1.0 / sqrt(square);
-      const Block cosine = select(square > 0.0, hue[0] * inverse, 1.0);
-      const Block sine = keep(square > 0.0, hue[1] * inverse);
-      const Block steps[3][3] = {{1.0, 0.0, 0.0}, {0.0, cosine, sine}, {0.0, -sine, cosine}};
-      Block tolerances[3];
-      for (int k = 0; k < p; ++k) {
-        const Block* step = steps[3 - p + k] + (3 - p);
-        tolerances[k] = r / sqrt(bilinear(p, step, m, step));
-        require_range(is_finite(tolerances[k]) & (tolerances[k] >= kSmallest), matrices, start,
-                      "a tolerance");
+      const Block *m = matrix.at(start), *ab = center.at(start) + p - 2;
+      const Block chroma = turn_with_hue ? sqrt(ab[0] * ab[0] + ab[1] * ab[1]) : Block(0.0);
+      const Block cosine = select(chroma > 1e-100, ab[0] / chroma, 1.0);
+      const Block sine = keep(chroma > 1e-100, ab[1] / chroma);
+      const Block frame[3][3] = {{1.0, 0.0, 0.0}, {0.0, cosine, sine}, {0.0, -sine, cosine}};
+      const auto in_frame = [&](int i, int j) {
+        return bilinear(p, frame[3 - p + i] + (3 - p), m, frame[3 - p + j] + (3 - p));
+      };
+      Block widths[3];
+      for (int k = 0; k < p; ++k) widths[k] = 1.0 / sqrt(in_frame(k, k));
+      if (limit != Limit::kIntercepts) {
+        // In units of the intercepts the matrix is [1 x y; x 1 z; y z 1].
+        const auto coupling = [&](int i, int j) {
+          return j < p ? in_frame(i, j) * widths[i] * widths[j] : Block(0.0);
+        };
+        const Block x = coupling(0, 1), y = coupling(0, 2), z = coupling(1, 2);
+        const Block worst_corner = p + 2.0 * max(x + abs(y + z), abs(y - z) - x);
+        const Block minors[3] = {1.0 - z * z, 1.0 - y * y, 1.0 - x * x};
+        const Block determinant = minors[2] * minors[1] - (z - x * y) * (z - x * y);
+        for (int k = 0; k < p; ++k) {
+          widths[k] *= sqrt(limit == Limit::kBounding ? minors[k] / determinant : 1 / worst_corner);
+        }
       }
-      store_records(tolerances, p, filled(kBlock, start, end), out + start * p);
+      const Block r = *radius.at(start);
+      for (int k = 0; k < p; ++k) widths[k] *= r;
+      store_records(widths, p, filled(kBlock, start, end), out + start * p);
     }
   });
 }
@@ -108,45 +116,12 @@ void map_ellipsoids(const Array& matrices, const Array& maps, bool image, double
         }
       }
       of_result.factor(result);
-      Mask<kBlock> sound = is_definite(result, of_result);
-      sound &= (of_result.smallest_bound() >= kSmallest) & is_finite(result.largest_diagonal());
-      if (!all(sound)) {
+      if (const Mask<kBlock> sound = is_definite(result, of_result); !all(sound)) {
         maps.require_finite(start + first_lane(~sound));
         maps.refuse(start + first_lane(~sound),
-                    "flattens its ellipsoid, or takes it outside the range of float64; its rows "
-                    "must be independent");
+                    "flattens its ellipsoid; the new coordinates must be independent");
       }
       if (image) of_result.invert(result);
-      result.store(out, start, filled(kBlock, start, end));
-    }
-  });
-}
-
-void ellipsoids_from_axes(const Array& semi_axes, const Array& directions, const Array& radii,
-                          double* out, Execution& execution) {
-  const int p = semi_axes.columns();
-  for_each_task(execution, semi_axes, [&](Index begin, Index end) {
-    Items lengths(semi_axes), radius(radii);
-    Spectrum<kBlock> spectrum(p);
-    Matrices<kBlock> result(p);
-    for (Index start = begin; start < end; start += kBlock) {
-      directions.load(start, spectrum.vectors.data());
-      multiply_symmetric(spectrum.vectors, spectrum.vectors, result);
-      Mask<kBlock> sound = ~std::uint64_t{0};
-      for (int i = 0; i < p; ++i) {
-        for (int j = 0; j <= i; ++j) sound &= abs(result(i, j) - (i == j)) <= kOrthonormalTolerance;
-      }
-      if (!all(sound)) {
-        directions.refuse(start + first_lane(~sound), "must have orthonormal columns");
-      }
-      const Block *length = lengths.at(start), r = *radius.at(start);
-      for (int i = 0; i < p; ++i) spectrum.values[i] = (r / length[i]) * (r / length[i]);
-      require_range(spectrum.is_representable(), semi_axes, start, "a matrix");
-      sound = spectrum.smallest() * (0.5 * condition_limit(p)) > spectrum.largest();
-      if (!all(sound)) {
-        semi_axes.refuse(start + first_lane(~sound), "is flat to working precision");
-      }
-      spectrum.compose(result);
       result.store(out, start, filled(kBlock, start, end));
     }
   });

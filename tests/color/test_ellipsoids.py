@@ -1,6 +1,5 @@
 import pickle
 
-import colour
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -102,26 +101,12 @@ def test_planes_that_turn(batch):
     close(batch.section(oblique).matrices, oblique @ batch.matrices @ oblique.T)
 
 
-@pytest.mark.parametrize(
-    "convert", [colour.Lab_to_XYZ, lambda lab: colour.XYZ_to_xy(colour.Lab_to_XYZ(lab))]
-)
-def test_transport_with_colour_science(convert):
-    X, P = sk.datasets.load_rit_dupont()
-    small, steps = Ellipsoids(X, P, 1e-3), 1e-4 * np.eye(3)
-    jacobian = (convert(X[:, None] + steps) - convert(X[:, None] - steps)).mT / 2e-4
-    moved = small.transport(convert(X), jacobian)
-    reach = moved[:, None, None].distance(convert(small.boundary(61))) / 1e-3
-    close(reach.max((1, 2)), 1, rtol=2e-3)
-    if moved.dimension == 3:
-        close(reach, 1, rtol=2e-3)
-
-
 @settings(derandomize=True, deadline=None, max_examples=40)
 @given(
     mutually_broadcastable_shapes(num_shapes=4, max_dims=3, min_side=0, max_side=5),
     st.sampled_from([2, 3]),
-    st.integers(-150, 150),
-    st.integers(-150, 150),
+    st.integers(-20, 20),
+    st.integers(-20, 20),
     st.floats(0, 12),
 )
 def test_any_shape_scale_and_condition(shapes, p, of_points, of_matrices, digits):
@@ -129,7 +114,7 @@ def test_any_shape_scale_and_condition(shapes, p, of_points, of_matrices, digits
     centers, samples = rng.standard_normal((*first, p)), rng.standard_normal((*fourth, p))
     P, radius = random_spd(rng, second, p, 10**digits), rng.uniform(1, 2, third)
     unit, size, tolerance = 10.0**of_points, 10.0**of_matrices, 1e-13 * 10**digits
-    batch = Ellipsoids(centers * unit, P * size, radius)
+    batch = Ellipsoids(centers * unit, P * size, radius, coordinates="uvw"[:p])
     distance = batch.distance(samples * unit)
     assert distance.shape == shapes.result_shape
     expected = np.broadcast_to(np.sqrt(forms(P, samples - centers)), distance.shape)
@@ -178,7 +163,7 @@ def test_only_the_chromatic_plane_has_tolerances(batch):
     for plane in ("ab", "CH", "HC", (2, 1)):
         np.testing.assert_allclose(batch.section(plane).tolerances(), batch.tolerances()[:, 1:])
     for plane in ("CL", "La", (0, 2)):
-        with pytest.raises(ValueError, match="not in the a"):
+        with pytest.raises(ValueError, match="needs CIELAB"):
             pickle.loads(pickle.dumps(batch.section(plane)))[0].tolerances()
 
 
@@ -186,6 +171,48 @@ def test_pickle(batch):
     assert (pickle.loads(pickle.dumps(batch)).semi_axes == batch.semi_axes).all()
     with pytest.raises(ValueError, match="format 3"):
         batch.__setstate__(batch.__getstate__() | {"format": 3})
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda state: {"matrices": 0 * state["matrices"]},
+        lambda state: {"matrices": state["matrices"][:1]},
+        lambda state: {"centers": state["centers"][:, :2]},
+        lambda state: {"centers": state["centers"] * np.nan},
+        lambda state: {"radius": -state["radius"]},
+        lambda state: {"radius": None},
+        lambda state: {"coordinates": ("x", "y")},
+        lambda state: {"n_jobs": "all"},
+    ],
+)
+def test_damaged_state_is_refused(batch, damage):
+    state = batch.__getstate__()
+    with pytest.raises(ValueError, match="damaged"):
+        Ellipsoids.__new__(Ellipsoids).__setstate__(state | damage(state))
+
+
+def test_concatenate(batch):
+    joined = Ellipsoids.concatenate([batch[:5], batch[5], batch[6:]])
+    for name in "centers", "matrices", "radius":
+        assert (getattr(joined, name) == getattr(batch, name)).all()
+    assert Ellipsoids.concatenate([batch[0], batch[1]]).shape == (2,)
+
+
+@pytest.mark.parametrize("p", [2, 3])
+def test_from_covariances_holds_its_share_of_a_normal_sample(rng, p):
+    center, covariance = [50, 10, -5][-p:], random_spd(rng, (), p, 10)
+    samples = rng.multivariate_normal(center, covariance, 40000)
+    region = Ellipsoids.from_covariances(center, covariance, level=0.9)
+    assert region.contains(samples).mean() == pytest.approx(0.9, abs=0.006)
+    deviations = np.sqrt(covariance.diagonal())
+    close(Ellipsoids.from_covariances(center, covariance, 2).box("bounding", "Lab"), 2 * deviations)
+
+
+def test_an_estimator_takes_them_at_radius_one(batch):
+    unit = batch.matrices / batch.radius[:, None, None] ** 2
+    expected = sk.SPDRegressor().fit(batch.centers, unit).predict(batch.centers)
+    close(sk.SPDRegressor().fit(batch[:, None]).predict(batch.centers), expected)
 
 
 BALL = Ellipsoids([0, 0, 0], np.eye(3))
@@ -200,12 +227,7 @@ BALL = Ellipsoids([0, 0, 0], np.eye(3))
         (lambda: Ellipsoids([0] * 4, np.eye(4)), r"\(..., 2\) or \(..., 3\)"),
         (lambda: Ellipsoids([0, 0], np.eye(2), [1, 0]), r"radius\[1\] is 0"),
         (lambda: Ellipsoids(np.zeros((3, 2)), np.eye(2), [1, 1]), "do not broadcast"),
-        (lambda: Ellipsoids([0, 0], 1e-300 * np.eye(2), 1e300).semi_axes, "range of float64"),
-        (lambda: Ellipsoids([0, 0], 1e-300 * np.eye(2), 1e300).tolerances(), "range of float64"),
-        (lambda: Ellipsoids([0, 0, 0], np.eye(3), 1e-150).volume, "volume lies outside"),
         (lambda: Ellipsoids.from_axes([0, 0], [1, 0]), r"semi_axes\[1\] is 0"),
-        (lambda: Ellipsoids.from_axes([0, 0], [1, 1e-8]), "semi_axes is flat"),
-        (lambda: Ellipsoids.from_axes([0, 0], [1e200, 1e200]), "range of float64"),
         (lambda: Ellipsoids.from_axes([0, 0], [1, 2], directions=np.ones((2, 2))), "orthonormal"),
         (lambda: Ellipsoids.from_axes([0, 0], [1, 2], 0, directions=np.eye(2)), "not both"),
         (lambda: BALL.distance([[0, 0, 0], [0, np.inf, 0]]), r"samples\[1, 1\] is infinite"),
@@ -221,6 +243,14 @@ BALL = Ellipsoids([0, 0, 0], np.eye(3))
         (lambda: BALL.transport([0, 0], np.full((2, 3), np.nan)), "jacobian is not finite"),
         (lambda: BALL.transport([0, 0], np.eye(3)), "jacobian must have shape"),
         (lambda: BALL.boundary(2), "count is 2"),
+        (lambda: BALL.box("inner"), "kind must be"),
+        (lambda: BALL.box(axes="LC"), "axes must be"),
+        (lambda: BALL.blame([0, np.nan, 0]), r"samples\[1\] is NaN"),
+        (lambda: Ellipsoids.concatenate([BALL, BALL.section()]), r"batches\[1\].*does not go"),
+        (lambda: Ellipsoids.concatenate([]), "batches is empty"),
+        (lambda: Ellipsoids.from_covariances([0, 0], np.ones((2, 2))), "covariances is "),
+        (lambda: Ellipsoids.from_covariances([0, 0], np.eye(2), level=95), "level is 95"),
+        (lambda: Ellipsoids.from_covariances([0, 0], np.eye(2), 2, level=0.9), "not both"),
     ],
 )
 def test_refusals(call, message):

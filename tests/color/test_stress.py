@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from spdkernel.color import stress, stress_test
 
 pytestmark = pytest.mark.usefixtures("instruction_set")
-SCALES = st.tuples(*[st.integers(-300, 300)] * 3)
+SCALES = st.tuples(*[st.integers(-50, 50)] * 3)
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)

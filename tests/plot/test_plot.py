@@ -2,6 +2,7 @@ import colour
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from matplotlib.colors import to_rgba
 
 import spdkernel as sk
 from spdkernel import color, plot
@@ -76,6 +77,30 @@ def test_verdicts(rng):
     close(forms(P[3, 1:, 1:], lines["section"]), 1.5**2)
     flat = plot.verdicts(color.Ellipsoids([1, 1], np.eye(2)), [1, 3])
     assert flat.get_legend_handles_labels()[1] == ["tolerance", "pass (0)", "fail (1)"]
+
+
+@pytest.mark.parametrize("shared", [{"sharex": True}, {"sharex": True, "sharey": True}])
+def test_shared_axes(shared):
+    figure, (left, middle, right) = plt.subplots(1, 3, **shared)
+    plot.verdicts(FIELD[0], X[0] + np.eye(3), ax=left)
+    plot.verdicts(FIELD[1], X[1] + 9 * np.eye(3), "CH", ax=middle)
+    plot.ellipses(FIELD[0], ax=right)
+    figure.canvas.draw()
+    assert np.ptp(left.get_xlim()) > 8
+    assert middle.get_ylabel() == "ΔH*"
+
+
+def test_other_spaces_are_not_drawn_as_cielab():
+    rgb = FIELD.convert(lambda lab: colour.XYZ_to_sRGB(colour.Lab_to_XYZ(lab)), "RGB")
+    ax = plot.ellipses(rgb, "RG")
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("R", "G")
+    close(ax.collections[0].get_facecolor(), [to_rgba("C0")])
+    ax = plot.ellipses(color.Ellipsoids(rgb.centers, rgb.matrices))
+    assert ax.get_xlabel() == ""
+    close(ax.collections[0].get_facecolor(), [to_rgba("C0")])
+    ax = plot.ellipsoids(rgb)
+    assert ax.get_zlabel() == "B"
+    assert ax.get_zlim()[0] < rgb.centers[:, 2].min() < rgb.centers[:, 2].max() < ax.get_zlim()[1]
 
 
 @pytest.mark.parametrize("quantity", ["size", "anisotropy"])

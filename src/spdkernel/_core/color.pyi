@@ -3,12 +3,18 @@ from .._support.jobs import Jobs
 
 def copy_definite(name: str, P: Reals, out: Floats, jobs: Jobs, /) -> None: ...
 def distances(P: Reals, centers: Reals, samples: Reals, out: Floats, jobs: Jobs, /) -> None: ...
-def tolerances(P: Reals, centers: Reals, radii: Reals, out: Floats, jobs: Jobs, /) -> None: ...
+def limits(
+    P: Reals,
+    centers: Reals,
+    radii: Reals,
+    limit: int,
+    turn_with_hue: bool,
+    out: Floats,
+    jobs: Jobs,
+    /,
+) -> None: ...
 def map_ellipsoids(
     P: Reals, name: str, maps: Reals, image: bool, out: Floats, jobs: Jobs, /
-) -> None: ...
-def from_axes(
-    semi_axes: Reals, directions: Reals, radii: Reals, out: Floats, jobs: Jobs, /
 ) -> None: ...
 def ciede2000_metrics(
     lab: Reals, kL: float, kC: float, kH: float, out: Floats, jobs: Jobs, /
@@ -26,4 +32,3 @@ def split_pairs(
 def pair_differences(
     departures: Floats, steps: Floats, scale: float, exponent: float, out: Floats, jobs: Jobs, /
 ) -> None: ...
-def stress(predicted: Floats, visual: Floats, weights: Floats | None, jobs: Jobs, /) -> float: ...

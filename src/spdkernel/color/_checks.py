@@ -52,7 +52,13 @@ def as_lab(
                 f"{name} has the columns {found}; they must be CIELAB's, in the order "
                 f"{tuple(expected)}"
             )
-    if _is_unsigned(value) or (measured and size == 3 and _has_offset_chroma(array)):
+    # The first colour clears nearly every call, at no cost.
+    one = array[(0,) * (array.ndim - 1)].tolist() if array.size else [-1.0]
+    may_be_unsigned = min(one) >= 0 and all(number.is_integer() for number in one)
+    may_be_offset = measured and size == 3 and sum(one[1:]) > 130
+    if (may_be_unsigned and np.asarray(value).dtype.kind == "u") or (
+        may_be_offset and _has_offset_chroma(array)
+    ):
         raise ValueError(
             f"{name} looks like CIELAB coded as unsigned integers, with grey at a = b = 128 (or "
             "32768); decode it first. For OpenCV's 8 bits: lab * [100 / 255, 1, 1] - [0, 128, 128]"
@@ -78,15 +84,8 @@ def _initials(columns: Names) -> list[str]:
     return [column[shared : shared + 1].lower() for column in columns]
 
 
-def _is_unsigned(value: ArrayLike) -> bool:
-    """Such a type cannot hold a green or a blue. Lists are not worth converting twice."""
-    return not isinstance(value, list | tuple) and np.asarray(value).dtype.kind == "u"
-
-
 def _has_offset_chroma(lab: Reals) -> bool:
     """Whether most of these are too light or too vivid to be real, and all are positive."""
-    if not lab.size or sum(lab[(0,) * (lab.ndim - 1)].tolist()[1:]) < 130:
-        return False  # One colour settles nearly every call.
     lightness, a, b = np.moveaxis(lab, -1, 0)
     unreal = ((lightness > 105) & (a + b > 130)) | ((a > 110) & (b > 110))
     return bool(lab.min() >= 0 and lab.max() < 1 << 16 and unreal.mean() > 0.5)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,42 +21,56 @@ from .._support.arrays import (
     as_positive,
     as_reals,
     common_shape,
-    first,
 )
 from .._support.jobs import Jobs
 from .._support.storage import State, Stored
+from . import _axes, _components
 from ._checks import as_points
+from ._jacobian import Conversion, linearise
 from ._planes import Plane, basis
+from ._space import UNNAMED, Space, by_scale, named, space_of
 
 _TIE = 1e-10  # A distance this share beyond the radius is still on the limit.
+_LIMITS = "intercepts", "inscribed", "bounding"  # In the order of the core's `Limit`.
 
 
 class Ellipsoids(Stored):
     """The sets {x : (x − center)ᵀ matrix (x − center) ≤ radius²}, in two or three dimensions.
 
     `centers` (..., p), `matrices` (..., p, p) and `radius` (...) broadcast to one `shape`, and are
-    kept as read-only copies. The batch is indexed like an array. Wherever lightness, chroma or hue
-    is named, three coordinates mean L*, a*, b*, and two mean a*, b*.
+    kept as read-only copies. The batch is indexed like an array, and an estimator's `fit` takes it
+    in place of X and P.
+
+    `coordinates` names the axes, as in "xy" or "RGB". By default they are L*, a*, b*, or a*, b*,
+    unless the centres' column names or a scale of 0 to 1 show that they are not.
     """
 
-    _is_tilted = False  # Whether these are ellipses in a plane of CIELAB other than a*b*.
-
     def __init__(
-        self, centers: ArrayLike, matrices: ArrayLike, radius: ArrayLike = 1.0, *, n_jobs: int = -1
+        self,
+        centers: ArrayLike,
+        matrices: ArrayLike,
+        radius: ArrayLike = 1.0,
+        *,
+        coordinates: Sequence[str] | None = None,
+        n_jobs: int | None = -1,
     ) -> None:
-        centers = as_points("centers", centers, 2, 3)
-        matrices = as_matrices("matrices", matrices)
-        p = centers.shape[-1]
+        self._check_and_hold(centers, matrices, radius, n_jobs)
+        self._space = space_of(centers, coordinates, self.centers, self.matrices, self.radius)
+
+    def _check_and_hold(
+        self, centers: ArrayLike, matrices: ArrayLike, radius: ArrayLike, n_jobs: int | None
+    ) -> None:
+        centers = as_finite("centers", as_points("centers", centers, 2, 3)).copy()
+        matrices, p = as_matrices("matrices", matrices), centers.shape[-1]
         if matrices.shape[-1] != p:
             raise ValueError(
                 f"matrices must have shape (..., {p}, {p}) to suit centers; got {matrices.shape}"
             )
         checked = allocate(matrices.shape)
         _core.color.copy_definite("matrices", matrices, checked, Jobs(n_jobs))
-        radius = _as_radius(radius)
-        self._hold(as_finite("centers", centers).copy(), checked, radius, n_jobs)
+        self._hold(centers, checked, _as_radius(radius), n_jobs)
 
-    def _hold(self, centers: Floats, matrices: Floats, radius: Floats, n_jobs: int) -> Ellipsoids:
+    def _hold(self, centers: Floats, matrices: Floats, radius: Floats, n_jobs: int | None) -> None:
         """Takes arrays that are checked already, and that no caller can change."""
         shapes = {"centers": centers.shape[:-1], "matrices": matrices.shape[:-2]}
         self.shape = common_shape(**shapes, **({"radius": radius.shape} if radius.ndim else {}))
@@ -64,7 +79,14 @@ class Ellipsoids(Stored):
         self.matrices = _frozen(matrices, (*self.centers.shape, self.dimension))
         self.radius = _frozen(radius, self.shape)
         self.n_jobs = n_jobs
-        return self
+
+    def _derived(
+        self, centers: Floats, matrices: Floats, radius: Floats, space: Space
+    ) -> Ellipsoids:
+        result = Ellipsoids.__new__(Ellipsoids)
+        result._hold(centers, matrices, radius, self.n_jobs)
+        result._space = space
+        return result
 
     @classmethod
     def from_axes(
@@ -75,32 +97,74 @@ class Ellipsoids(Stored):
         *,
         directions: ArrayLike | None = None,
         radius: ArrayLike = 1.0,
-        n_jobs: int = -1,
+        **options: Any,
     ) -> Ellipsoids:
         """Builds ellipsoids from `semi_axes` (..., p), which need not be in order of length.
 
         The first semi-axis lies at `angle` (...) degrees from +a* towards +b*, the second across
         it, and a third along L*. For any other orientation give `directions` (..., p, p) instead,
         whose orthonormal columns go with the semi-axes. With neither, the angle is 0.
+        `options` are the constructor's `coordinates` and `n_jobs`.
         """
-        centers = as_finite("centers", as_points("centers", centers, 2, 3)).copy()
-        p = centers.shape[-1]
-        semi_axes = as_positive("semi_axes", as_points("semi_axes", semi_axes, p))
-        radius = _as_radius(radius)
-        if directions is None:
-            frames = _turned(as_finite("angle", 0.0 if angle is None else angle), p)
-        elif angle is not None:
-            raise ValueError("give angle or directions, not both")
-        elif (frames := as_finite("directions", directions)).shape[-2:] != (p, p):
-            raise ValueError(f"directions must have shape (..., {p}, {p}); got {frames.shape}")
-        shape = common_shape(
-            semi_axes=semi_axes.shape[:-1],
-            radius=radius.shape,
-            **{"angle" if directions is None else "directions": frames.shape[:-2]},
+        p, radius = as_points("centers", centers, 2, 3).shape[-1], _as_radius(radius)
+        matrices = _axes.matrices_from_axes(semi_axes, angle, directions, radius, p)
+        return cls(centers, matrices, radius, **options)
+
+    @classmethod
+    def from_covariances(
+        cls,
+        centers: ArrayLike,
+        covariances: ArrayLike,
+        radius: ArrayLike | None = None,
+        *,
+        level: float | None = None,
+        **options: Any,
+    ) -> Ellipsoids:
+        """The ellipsoids of `covariances` (..., p, p), whose `distance` is Mahalanobis's.
+
+        They reach `radius` standard deviations, 1 by default. Or they hold the share `level` of a
+        normal distribution, which needs SciPy. `options` are as for `from_axes`.
+        """
+        covariances = as_matrices("covariances", covariances)
+        if level is not None:
+            if radius is not None:
+                raise ValueError("give radius or level, not both")
+            if not 0 < as_number("level", level) < 1:
+                raise ValueError(f"level is {level:g}; it must lie between 0 and 1")
+            from scipy.special import chdtri
+
+            radius = math.sqrt(chdtri(covariances.shape[-1], 1 - level))
+        matrices, jobs = allocate(covariances.shape), Jobs(options.get("n_jobs", -1))
+        _core.functions.powers("covariances", covariances, -1.0, matrices, jobs)
+        return cls(centers, matrices, 1.0 if radius is None else radius, **options)
+
+    @staticmethod
+    def concatenate(batches: Iterable[Ellipsoids]) -> Ellipsoids:
+        """Joins batches, or single ellipsoids, along the first axis. Each keeps its own radius."""
+        parts = list(batches)
+        if not parts:
+            raise ValueError("batches is empty; give at least one Ellipsoids")
+        for k, part in enumerate(parts):
+            if not isinstance(part, Ellipsoids):
+                raise TypeError(f"batches[{k}] must be an Ellipsoids; got {type(part).__name__}")
+            if (part.coordinates, part.shape[1:]) != (parts[0].coordinates, parts[0].shape[1:]):
+                raise ValueError(f"batches[{k}], {part!r}, does not go with {parts[0]!r}")
+        parts = [part if part.shape else part[None] for part in parts]
+        centers, matrices, radius = (
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("centers", "matrices", "radius")
         )
-        matrices = allocate((*shape, p, p))
-        _core.color.from_axes(semi_axes, frames, radius, matrices, Jobs(n_jobs))
-        return cls.__new__(cls)._hold(centers, matrices, radius, n_jobs)
+        return parts[0]._derived(centers, matrices, radius, parts[0]._space)
+
+    @property
+    def coordinates(self) -> tuple[str, ...]:
+        """The names of the axes."""
+        return self._space.coordinates
+
+    @property
+    def is_cielab(self) -> bool:
+        """Whether these lie in CIELAB or its a*b* plane, so that chroma and hue have a meaning."""
+        return self._space.is_cielab
 
     @cached_property
     def _eigenpairs(self) -> tuple[Floats, Floats]:
@@ -112,9 +176,8 @@ class Ellipsoids(Stored):
     @property
     def semi_axes(self) -> Floats:
         """The lengths radius/√λ, longest first: (..., p)."""
-        with np.errstate(over="ignore", under="ignore"):
-            lengths = np.sqrt(self._eigenpairs[0])
-            return _in_range("semi_axes", np.divide(self.radius[..., None], lengths, out=lengths))
+        lengths = np.sqrt(self._eigenpairs[0])
+        return np.divide(self.radius[..., None], lengths, out=lengths)
 
     @property
     def directions(self) -> Floats:
@@ -127,24 +190,24 @@ class Ellipsoids(Stored):
 
         In three dimensions it is that of the section by the a*b* plane.
         """
-        P = self.matrices
-        skew, gap = P[..., -1, -2], 0.5 * (P[..., -1, -1] - P[..., -2, -2])
-        is_oval = np.maximum(np.abs(skew), np.abs(gap)) > 1e-14 * P[..., -1, -1]
-        half = np.arctan2(skew, gap) * (-90 / np.pi) * is_oval
-        angle: Floats = half + 180.0 * (half < -1e-13)  # Anything nearer zero would round to 180.
-        return np.abs(angle)
+        return _axes.major_angle(self.matrices)
 
     @property
     def volume(self) -> Floats:
         """The volume, or in two dimensions the area: (...)."""
         axes = self.semi_axes
-        with np.errstate(over="ignore", under="ignore"):
-            area = np.pi * axes[..., 0] * axes[..., -1]
-            return _in_range("volume", area if self.dimension == 2 else 4 / 3 * area * axes[..., 1])
+        area = np.pi * axes[..., 0] * axes[..., -1]
+        return area if self.dimension == 2 else 4 / 3 * area * axes[..., 1]
+
+    def boundary(self, count: int = 73) -> Floats:
+        """Surface points: closed curves (..., count, 2), or meshes (..., count, count, 3)."""
+        if operator.index(count) < 3:
+            raise ValueError(f"count is {count}; it must be at least 3")
+        return _axes.surface(self.centers, self.semi_axes, self.directions, count)
 
     def distance(self, samples: ArrayLike) -> Floats:
         """√(dᵀ matrix d) for d = sample − center. `samples` (..., p) broadcast with the batch."""
-        samples = as_points("samples", samples, self.dimension)
+        samples = self._space.points("samples", samples)
         out = allocate(common_shape(ellipsoids=self.shape, samples=samples.shape[:-1]))
         _core.color.distances(self.matrices, self.centers, samples, out, Jobs(self.n_jobs))
         return out[()]
@@ -156,80 +219,115 @@ class Ellipsoids(Stored):
     def __contains__(self, sample: object) -> bool:
         raise TypeError("use Ellipsoids.contains(samples), which gives a verdict for each")
 
+    def components(self, samples: ArrayLike) -> Floats:
+        """The CIE's signed ΔL*, ΔC* and ΔH* from the centre to each sample: (..., p)."""
+        return _components.components(self.centers, self._colors("components()", samples))
+
+    def blame(self, samples: ArrayLike) -> NDArray[np.str_]:
+        """Which of a sample's `components`, alone, is at the greatest distance: "L", "C" or "H".
+
+        It is "" for a sample that equals the centre.
+        """
+        samples = self._colors("blame()", samples)
+        return _components.largest_component(self.centers, self.matrices, samples)
+
+    def _colors(self, action: str, samples: ArrayLike) -> Floats:
+        self._space.require_cielab(action)
+        samples = as_finite("samples", self._space.points("samples", samples))
+        common_shape(ellipsoids=self.shape, samples=samples.shape[:-1])
+        return samples
+
     def tolerances(self) -> Floats:
         """The ΔL*, ΔC* and ΔH* that each reach the surface when the other two are zero: (..., 3).
 
         In two dimensions, ΔC* and ΔH*. Steps are straight, and a neutral centre has hue 0.
         """
-        if self._is_tilted:
-            raise ValueError(
-                "these ellipses are not in the a*b* plane; take tolerances() of their ellipsoids"
-            )
-        out = allocate(self.centers.shape)
-        _core.color.tolerances(self.matrices, self.centers, self.radius, out, Jobs(self.n_jobs))
+        self._space.require_cielab("tolerances()")
+        return self._limits("intercepts", turn_with_hue=True)
+
+    def box(
+        self,
+        kind: Literal["inscribed", "bounding"] = "inscribed",
+        axes: Literal["LCH", "Lab"] | None = None,
+    ) -> Floats:
+        """The ± limits of a box about each centre, for a specification sheet: (..., p).
+
+        All that is inside the "inscribed" box passes: it is `tolerances()`, shrunk alike until
+        its corners fit. All that is outside the "bounding" box fails. In CIELAB the `axes` are
+        "LCH" by default, or "Lab"; in any other space they are its own coordinates.
+        """
+        if kind not in _LIMITS[1:]:
+            raise ValueError(f'kind must be "inscribed" or "bounding"; got {kind!r}')
+        if axes not in (None, "LCH", "Lab"):
+            raise ValueError(f'axes must be "LCH" or "Lab"; got {axes!r}')
+        if axes:
+            self._space.require_cielab(f'axes="{axes}"')
+        return self._limits(kind, turn_with_hue=self.is_cielab and axes != "Lab")
+
+    def _limits(self, kind: str, turn_with_hue: bool) -> Floats:
+        out, sets = allocate(self.centers.shape), (self.matrices, self.centers, self.radius)
+        _core.color.limits(*sets, _LIMITS.index(kind), turn_with_hue, out, Jobs(self.n_jobs))
         return out
 
-    def section(self, plane: Plane = "ab") -> Ellipsoids:
+    def section(self, plane: Plane = None) -> Ellipsoids:
         """The ellipses in which a plane through each centre cuts the ellipsoids.
 
-        `plane` names the result's two coordinates: letters of "Lab" or "LCH", such as "ab" or
-        "CL"; two axis numbers; or two orthonormal vectors.
+        `plane` names the result's two coordinates, by default the last two: letters of "Lab" or
+        "LCH", such as "CL"; two of `coordinates`; two axis numbers; or two orthonormal vectors.
         """
         return self._in_plane(plane, image=False)
 
-    def projection(self, plane: Plane = "ab") -> Ellipsoids:
+    def projection(self, plane: Plane = None) -> Ellipsoids:
         """The ellipsoids' shadows on a plane, named as for `section`. They enclose the sections."""
         return self._in_plane(plane, image=True)
 
-    def transport(self, centers: ArrayLike, jacobian: ArrayLike) -> Ellipsoids:
-        """The ellipsoids in another space, to first order: their matrices are (J P⁻¹ Jᵀ)⁻¹.
+    def convert(self, function: Conversion, coordinates: Sequence[str] | None = None) -> Ellipsoids:
+        """The ellipsoids in the space to which `function` takes colours (n, p), to first order.
 
-        `centers` (..., k) are the centres in that space, and `jacobian` (..., k, p) holds
-        ∂new[i]/∂old[j] there. With k = 2 and p = 3, the result is the shadow.
+        If it gives two coordinates for three, the result is the shadow. `coordinates` names them.
         """
-        centers = as_points("centers", centers, *range(2, self.dimension + 1))
+        sizes = self._limits("intercepts", turn_with_hue=False)
+        return self.transport(*linearise(function, self.centers, sizes), coordinates)
+
+    def transport(
+        self, centers: ArrayLike, jacobian: ArrayLike, coordinates: Sequence[str] | None = None
+    ) -> Ellipsoids:
+        """As `convert`, given the Jacobian J: the new matrices are (J P⁻¹ Jᵀ)⁻¹.
+
+        `centers` (..., k) are the centres in the new space, and `jacobian` (..., k, p) holds
+        ∂new[i]/∂old[j] there. What leaves CIELAB is not CIELAB, unless `coordinates` says so.
+        """
+        points = as_finite("centers", as_points("centers", centers, *range(2, self.dimension + 1)))
         jacobian = as_reals("jacobian", jacobian)
-        k, p = centers.shape[-1], self.dimension
+        k, p = points.shape[-1], self.dimension
         if jacobian.shape[-2:] != (k, p):
             raise ValueError(f"jacobian must have shape (..., {k}, {p}); got {jacobian.shape}")
-        return self._mapped(as_finite("centers", centers).copy(), "jacobian", jacobian, image=True)
-
-    def boundary(self, count: int = 73) -> Floats:
-        """Surface points: closed curves (..., count, 2), or meshes (..., count, count, 3)."""
-        if operator.index(count) < 3:
-            raise ValueError(f"count is {count}; it must be at least 3")
-        p = self.dimension
-        out = allocate((*self.shape, count ** (p - 1), p))
-        turn = np.linspace(0, 2 * np.pi, count)
-        unit = [np.cos(turn), np.sin(turn)]
-        if p == 3:
-            tilt = turn[:, None] / 2
-            unit = [np.cos(tilt) * np.ones(count), *(np.sin(tilt) * each for each in unit)]
-        # With a coordinate of one, a single product both stretches and moves the unit sphere.
-        sphere = np.stack([*unit, np.ones_like(unit[0])], axis=-1)
-        axes = self.directions.mT * self.semi_axes[..., None]
-        frames = np.concatenate([axes, self.centers[..., None, :]], axis=-2)
-        np.matmul(sphere.reshape(-1, p + 1), frames, out=out)
-        return out.reshape(*self.shape, *sphere.shape[:-1], p)
+        if coordinates is None and self.is_cielab:
+            coordinates = UNNAMED[:k]
+        matrices = self._mapped("jacobian", jacobian, image=True)
+        space = space_of(centers, coordinates, points, matrices, self.radius)
+        return self._derived(points.copy(), matrices, self.radius, space)
 
     def _in_plane(self, plane: Plane, image: bool) -> Ellipsoids:
         if self.dimension != 3:
             raise ValueError("these are ellipses already: only ellipsoids have a plane to choose")
-        rows = basis(plane, self.centers)
+        rows, space = basis(plane, self.centers, self._space)
         if rows.ndim == 2:
             centers = self.centers @ np.ascontiguousarray(rows.T)
         else:
             centers = np.einsum("...ij,...j->...i", rows, self.centers)
-        ellipses = self._mapped(centers, "plane", rows, image)
-        ellipses._is_tilted = "L" in plane if isinstance(plane, str) else bool(rows[:, 0].any())
-        return ellipses
+        return self._derived(centers, self._mapped("plane", rows, image), self.radius, space)
 
-    def _mapped(self, centers: Floats, name: str, maps: Any, image: bool) -> Ellipsoids:
-        leading = maps.shape[:-2] or self.shape
-        shape = common_shape(ellipsoids=self.shape, **{name: leading})
+    def _mapped(self, name: str, maps: Any, image: bool) -> Floats:
+        shape = common_shape(ellipsoids=self.shape, **{name: maps.shape[:-2] or self.shape})
         out = allocate((*shape, maps.shape[-2], maps.shape[-2]))
         _core.color.map_ellipsoids(self.matrices, name, maps, image, out, Jobs(self.n_jobs))
-        return Ellipsoids.__new__(Ellipsoids)._hold(centers, out, self.radius, self.n_jobs)
+        return out
+
+    def _as_samples(self) -> tuple[Floats, Floats]:
+        """What an estimator is fitted to: centres (n, p), and matrices (n, p, p) for radius 1."""
+        p, matrices = self.dimension, self.matrices / self.radius[..., None, None] ** 2
+        return self.centers.reshape(-1, p), matrices.reshape(-1, p, p)
 
     def __len__(self) -> int:
         if not self.shape:
@@ -240,20 +338,27 @@ class Ellipsoids(Stored):
         key, whole = key if isinstance(key, tuple) else (key,), slice(None)
         radius = np.asarray(self.radius[key])
         centers, matrices = self.centers[*key, whole], self.matrices[*key, whole, whole]
-        part = Ellipsoids.__new__(Ellipsoids)._hold(centers, matrices, radius, self.n_jobs)
-        part._is_tilted = self._is_tilted
-        return part
+        return self._derived(centers, matrices, radius, self._space)
 
     def __repr__(self) -> str:
-        return f"<{math.prod(self.shape)} Ellipsoids in {self.dimension}-D, shape {self.shape}>"
+        names = ", ".join(self.coordinates)
+        return f"<{math.prod(self.shape)} Ellipsoids in {names}, shape {self.shape}>"
 
     def _state(self) -> State:
-        names = "centers", "matrices", "radius", "n_jobs", "_is_tilted"
-        return {name: getattr(self, name) for name in names}
+        names = "centers", "matrices", "radius", "n_jobs"
+        return {name: getattr(self, name) for name in names} | self._space._asdict()
+
+    def _from_format_1(self, state: State) -> State:
+        space = by_scale(state["centers"], state["matrices"], state["radius"])
+        return state | (Space(UNNAMED[:2], False) if state["_is_tilted"] else space)._asdict()
 
     def _restore(self, state: State) -> None:
-        self._hold(state["centers"], state["matrices"], state["radius"], state["n_jobs"])
-        self._is_tilted = state["_is_tilted"]
+        centers, matrices, radius = state["centers"], state["matrices"], state["radius"]
+        if not centers.shape[:-1] == matrices.shape[:-2] == radius.shape:
+            raise ValueError("its centers, matrices and radius differ in number")
+        self._check_and_hold(centers, matrices, radius, state["n_jobs"])
+        space = named(state["coordinates"], self.dimension, state["columns"])
+        self._space = space._replace(is_cielab=bool(state["is_cielab"]))
 
 
 def _as_radius(value: ArrayLike) -> Floats:
@@ -269,21 +374,3 @@ def _frozen(array: Floats, shape: tuple[int, ...]) -> Floats:
         return np.broadcast_to(array, shape)
     array.flags.writeable = False
     return array
-
-
-def _turned(degrees: Floats, p: int) -> Floats:
-    """Frames whose first two columns are turned in the a*b* plane, and whose third is L*."""
-    frames, radians = np.zeros((*degrees.shape, p, p)), np.radians(degrees)
-    frames[..., -2, 0] = frames[..., -1, 1] = np.cos(radians)
-    frames[..., -1, 0] = sine = np.sin(radians)
-    frames[..., -2, 1] = -sine
-    frames[..., 0, 2:] = 1
-    return frames
-
-
-def _in_range(name: str, values: Floats) -> Floats:
-    tiny = np.finfo(np.float64).tiny
-    if values.size and not tiny <= values.min() <= values.max() < np.inf:
-        label, _ = first(name, np.asarray((values < tiny) | (values == np.inf)))
-        raise ValueError(f"{label} lies outside the range of float64; rescale the ellipsoids")
-    return values

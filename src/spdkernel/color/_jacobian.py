@@ -7,7 +7,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._support.arrays import Floats, as_reals
+from .._support.arrays import Floats, as_reals, first
+from ._blocks import blocks
 
 Conversion = Callable[[Floats], ArrayLike]
 
@@ -25,12 +26,42 @@ def converted(convert: Conversion, points: Floats) -> Floats:
     return values
 
 
-def jacobians(convert: Conversion, points: Floats, steps: Floats | float) -> Floats:
-    """∂new[i]/∂old[j] at points (n, p), by central differences with `steps` (n, p): (n, k, p)."""
+def neighbours(convert: Conversion, points: Floats, steps: Floats | float) -> tuple[Floats, Floats]:
+    """The images of points (n, p) moved ahead and back by `steps` along each axis: (n, k, p)."""
     n, p = points.shape
     steps = np.broadcast_to(steps, points.shape).T[..., None]
     moves = np.eye(p)[:, None] * steps
     probes = np.stack([points + moves, points - moves])
     ahead, behind = converted(convert, probes.reshape(-1, p)).reshape(2, p, n, -1)
-    slopes: Floats = (ahead - behind) / (2 * steps)
-    return slopes.transpose(1, 2, 0)
+    return ahead.transpose(1, 2, 0), behind.transpose(1, 2, 0)
+
+
+def linearise(convert: Conversion, centers: Floats, sizes: Floats) -> tuple[Floats, Floats]:
+    """The images (..., k) of centres (..., p), and the Jacobians (..., k, p) there.
+
+    `sizes` (..., p) are lengths over which the conversion is nearly linear, such as tolerances.
+    """
+    shape, p = centers.shape[:-1], centers.shape[-1]
+    points, steps = centers.reshape(-1, p), sizes.reshape(-1, p) / 256
+    images = converted(convert, points)
+    if not 2 <= (k := images.shape[1]) <= p:
+        raise ValueError(f"convert must return from 2 to {p} coordinates; got {k}")
+    slopes, is_smooth = np.empty((len(points), k, p)), np.empty(len(points), bool)
+    for block in blocks(len(points)):
+        ahead, behind = neighbours(convert, points[block], steps[block])
+        with np.errstate(invalid="ignore"):
+            rise, bend = ahead - behind, ahead + behind - 2 * images[block, :, None]
+        is_smooth[block] = (_row_squares(bend) < 0.25 * _row_squares(rise)).all(1)
+        slopes[block] = rise / (2 * steps[block, None])
+    if not is_smooth.all():
+        label, _ = first("centers", ~is_smooth.reshape(shape))
+        raise ValueError(
+            f"convert has no usable derivative at {label}: "
+            "it is not finite there, or it is clipped, rounded or wraps around"
+        )
+    return images.reshape(*shape, k).copy(), slopes.reshape(*shape, k, p)
+
+
+def _row_squares(matrices: Floats) -> Floats:
+    squares: Floats = np.einsum("nkp,nkp->nk", matrices, matrices)
+    return squares

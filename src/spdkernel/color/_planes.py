@@ -7,30 +7,37 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._support.arrays import Floats
+from ._space import UNNAMED, Space
 
-Plane = str | Sequence[int] | Sequence[Sequence[float]] | Floats
+Plane = str | Sequence[str] | Sequence[int] | Sequence[Sequence[float]] | Floats | None
 
 
-def basis(plane: Plane, centers: Floats) -> Floats:
-    """The plane's two unit vectors as rows: (2, 3), or (..., 2, 3) if they turn with the hue."""
-    if isinstance(plane, str):
-        letters = set(plane)
-        if len(plane) == len(letters) == 2 and letters < set("Lab"):
-            return np.eye(3)[["Lab".index(letter) for letter in plane]]
-        if len(plane) == len(letters) == 2 and letters < set("LCH"):
-            return _turning_basis(plane, centers)
-    else:
-        array = np.asarray(plane)
-        if array.shape == (2,) and array.dtype.kind in "iu":
-            if array[0] != array[1] and set(array.tolist()) < {0, 1, 2}:
-                return np.eye(3).take(array, axis=0)
-        elif array.shape == (2, 3) and array.dtype.kind in "fiu":
-            rows = array.astype(np.float64)
-            if np.abs(rows).max() < 2 and np.abs(rows @ rows.T - np.eye(2)).max() < 1e-6:
-                return rows
+def basis(plane: Plane, centers: Floats, space: Space) -> tuple[Floats, Space]:
+    """The plane's two unit vectors as rows, and its own coordinates.
+
+    The rows are (2, 3), or (..., 2, 3) if they turn with the hue.
+    """
+    array = np.asarray(
+        (1, 2) if plane is None else list(plane) if isinstance(plane, str) else plane
+    )
+    if array.shape == (2,) and array[0] != array[1]:
+        pair = array.tolist()
+        for labels in [0, 1, 2], [*space.coordinates], [*"Lab"] if space.is_cielab else []:
+            if set(pair) < set(labels):
+                axes = [labels.index(each) for each in pair]
+                names = tuple(space.coordinates[axis] for axis in axes)
+                return np.eye(3)[axes], Space(names, space.is_cielab and 0 not in axes)
+        if space.is_cielab and set(pair) < set("LCH"):
+            names = tuple(f"{letter}*" for letter in pair)
+            return _turning_basis(pair, centers), Space(names, "L" not in pair)
+    elif array.shape == (2, 3) and array.dtype.kind in "fiu":
+        rows = array.astype(np.float64)
+        if np.abs(rows).max() < 2 and np.abs(rows @ rows.T - np.eye(2)).max() < 1e-6:
+            return rows, Space(UNNAMED[:2], space.is_cielab and not rows[:, 0].any())
+    by_name = 'letters of "Lab" or of "LCH"' if space.is_cielab else f"of {space.coordinates}"
     raise ValueError(
-        'plane must be two letters of "Lab" or of "LCH", two of the axis numbers 0, 1 and 2, or '
-        f"two orthonormal vectors of shape (2, 3); got {plane!r}"
+        f"plane must be two {by_name}, two of the axis numbers 0, 1 and 2, or two orthonormal "
+        f"vectors of shape (2, 3); got {plane!r}"
     )
 
 
@@ -43,7 +50,7 @@ def chroma_and_hue(colors: Floats) -> tuple[Floats, Floats, Floats]:
     return chroma, a * inverse + is_neutral, b * inverse
 
 
-def _turning_basis(letters: str, centers: Floats) -> Floats:
+def _turning_basis(letters: Sequence[str], centers: Floats) -> Floats:
     _, cosine, sine = chroma_and_hue(centers)
     rows = np.zeros((*cosine.shape, 2, 3))
     for row, letter in enumerate(letters):

@@ -11,9 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _core
-from .._support.arrays import Floats, as_reals
-from .._support.jobs import Jobs
+from .._support.arrays import as_reals
 from ._checks import as_magnitudes, pair_weights
 
 
@@ -32,9 +30,9 @@ def stress(
     """STRESS, from 0 (proportional) to 100: 100 √(min over f of Σ w (f e − v)² / Σ w v²).
 
     `predicted`, `visual` and `weights` have one shape, and no unit of theirs affects the result.
-    `visual` may be one number, as for pairs that all lie at a threshold.
+    `visual` may be one number, as for pairs that all lie at a threshold. `n_jobs` has no effect.
     """
-    return _stress("predicted", predicted, visual, weights, Jobs(n_jobs))
+    return _stress("predicted", predicted, visual, weights)
 
 
 def stress_test(
@@ -58,8 +56,8 @@ def stress_test(
         raise ValueError(
             f"first has shape {first.shape} and second {second.shape}; they must agree"
         )
-    of_first = _stress("first", first, visual, weights, Jobs(n_jobs))
-    of_second = _stress("second", second, visual, weights, Jobs(n_jobs))
+    of_first = _stress("first", first, visual, weights)
+    of_second = _stress("second", second, visual, weights)
     counted = True if weights is None or np.ndim(weights) == 0 else np.asarray(weights) != 0
     freedom = (first.size if counted is True else int(np.count_nonzero(counted))) - 1
     if freedom < 1:
@@ -72,24 +70,23 @@ def stress_test(
     return StressTest(ratio * ratio, pvalue, of_first, of_second)
 
 
-def _stress(
-    name: str, predicted: ArrayLike, visual: ArrayLike, weights: ArrayLike | None, jobs: Jobs
-) -> float:
-    predicted = np.asarray(as_reals(name, predicted), np.float64, order="C")
+def _stress(name: str, predicted: ArrayLike, visual: ArrayLike, weights: ArrayLike | None) -> float:
+    predicted = as_reals(name, predicted)
     shape = predicted.shape
-
-    def dense(name: str, value: ArrayLike) -> Floats:
-        array = np.asarray(as_reals(name, value), np.float64, order="C")
-        return array if array.shape == shape else as_magnitudes(name, array, shape)
-
-    visual = dense("visual", visual)
-    weights = None if weights is None else dense("weights", weights)
-    if math.isfinite(result := _core.color.stress(predicted, visual, weights, jobs)):
-        return result
-    # The core checks every value as it goes, so the culprit is looked for only now.
-    as_magnitudes(name, predicted, shape)
-    as_magnitudes("visual", visual, shape)
     if not predicted.size:
         raise ValueError(f"{name} is empty; STRESS needs at least one pair")
-    pair_weights("weights", weights, shape)
-    raise ValueError(f"{name} or visual is zero for every pair that counts; STRESS is undefined")
+    e = as_magnitudes(name, predicted, shape).ravel()
+    v = as_magnitudes("visual", visual, shape).ravel()
+    if weights is not None:
+        roots = np.sqrt(pair_weights("weights", weights, shape))
+        e, v = roots * e, roots * v
+    if not ((ee := e @ e) and (vv := v @ v)):
+        raise ValueError(
+            f"{name} or visual is zero for every pair that counts; STRESS is undefined"
+        )
+    factor = e @ v / ee
+    squared = 1 - factor * factor * ee / vv
+    if squared < 1e-3:  # The subtraction has lost digits, so sum the residuals themselves.
+        residuals = factor * e - v
+        squared = residuals @ residuals / vv
+    return 100 * math.sqrt(squared)

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from .._support.arrays import Floats
 from ._blocks import metric_in_blocks
-from ._jacobian import Conversion, jacobians
+from ._jacobian import Conversion, neighbours
 from ._srgb import lab_to_linear_rgb, linear_rgb_to_lab
 
 _STEP = 2.0**-8  # CIELAB units: small beside any curvature, and large beside float32's rounding.
@@ -52,7 +52,8 @@ class _Metric:
         return f"metric_from({getattr(self.convert, '__name__', self.convert)})"
 
     def _exact(self, lab: Floats) -> Floats:
-        slopes = jacobians(self.convert, lab, _STEP)
+        ahead, behind = neighbours(self.convert, lab, _STEP)
+        slopes = (ahead - behind) / (2 * _STEP)
         metrics: Floats = np.einsum("nki,nkj->nij", slopes, slopes)
         return metrics
 

@@ -1,10 +1,15 @@
-"""Two classic tables of colour-discrimination data, as centres and precision matrices."""
+"""Two classic tables of colour-discrimination data, as centres and precision matrices.
+
+With `as_ellipsoids=True` each comes as a `color.Ellipsoids` that names its coordinates.
+"""
 
 from importlib.resources import files
+from typing import Literal, overload
 
 import numpy as np
 
 from .._support.arrays import Floats
+from ..color import Ellipsoids
 
 __all__ = ["load_macadam", "load_rit_dupont"]
 
@@ -14,7 +19,11 @@ def _columns(file: str, columns: range) -> Floats:
     return np.loadtxt(lines, delimiter=",", skiprows=1, usecols=columns)
 
 
-def load_rit_dupont() -> tuple[Floats, Floats]:
+@overload
+def load_rit_dupont(*, as_ellipsoids: Literal[False] = False) -> tuple[Floats, Floats]: ...
+@overload
+def load_rit_dupont(*, as_ellipsoids: Literal[True]) -> Ellipsoids: ...
+def load_rit_dupont(*, as_ellipsoids: bool = False) -> tuple[Floats, Floats] | Ellipsoids:
     """The 19 RIT-DuPont ellipsoids: CIELAB centres (19, 3), D65 and 10°, and matrices (19, 3, 3).
 
     A difference d with dᵀPd = 1 is the median tolerance. The matrices are a least-squares fit to
@@ -23,10 +32,15 @@ def load_rit_dupont() -> tuple[Floats, Floats]:
     (1997), Color Res. Appl. 22(3).
     """
     table = _columns("rit_dupont_ellipsoids.csv", range(2, 11))
-    return table[:, :3].copy(), np.take(table, [[3, 4, 5], [4, 6, 7], [5, 7, 8]], axis=1)
+    X, P = table[:, :3].copy(), np.take(table, [[3, 4, 5], [4, 6, 7], [5, 7, 8]], axis=1)
+    return Ellipsoids(X, P) if as_ellipsoids else (X, P)
 
 
-def load_macadam() -> tuple[Floats, Floats]:
+@overload
+def load_macadam(*, as_ellipsoids: Literal[False] = False) -> tuple[Floats, Floats]: ...
+@overload
+def load_macadam(*, as_ellipsoids: Literal[True]) -> Ellipsoids: ...
+def load_macadam(*, as_ellipsoids: bool = False) -> tuple[Floats, Floats] | Ellipsoids:
     """MacAdam's 25 ellipses: CIE 1931 xy centres (25, 2) and matrices (25, 2, 2).
 
     A difference d with dᵀPd = 1 lies on the observed ellipse. The data are those of MacAdam (1942),
@@ -37,4 +51,5 @@ def load_macadam() -> tuple[Floats, Floats]:
     major = np.stack([cosine, sine], axis=1) * (1e3 / table[:, 2:3])
     minor = np.stack([-sine, cosine], axis=1) * (1e3 / table[:, 3:4])
     P = major[:, :, None] * major[:, None, :] + minor[:, :, None] * minor[:, None, :]
-    return table[:, :2].copy(), P
+    X = table[:, :2].copy()
+    return Ellipsoids(X, P, coordinates="xy") if as_ellipsoids else (X, P)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -15,13 +16,15 @@ from numpy.typing import ArrayLike
 
 from .._support.arrays import Floats, as_number
 from ..color import Ellipsoids
+from ..color._axes import surface
 from ..color._planes import Plane, basis
+from ..color._space import UNNAMED
 from ._canvas import axes_or_new, screen_colors
 
 
 def ellipses(
     field: Ellipsoids,
-    plane: Plane = "ab",
+    plane: Plane = None,
     *,
     view: Literal["section", "projection"] = "section",
     magnification: float = 1.0,
@@ -31,10 +34,10 @@ def ellipses(
 ) -> Axes:
     """Draws ellipses, or the sections or projections of ellipsoids, enlarged about their centres.
 
-    `plane` is as for `Ellipsoids.section`, and is not used for ellipses. One named by letters
-    means CIELAB: the axes are labelled, and each ellipse takes its centre's colour. A note in a
-    corner states the view and the magnification. `style` goes to Matplotlib's `PolyCollection`:
-    `color`, `facecolor`, `edgecolor`, `linestyle`, `label` and so on.
+    `plane` is as for `Ellipsoids.section`, and is not used for ellipses. Those of CIELAB
+    ellipsoids take their centre's colour. A note in a corner states the view and the magnification.
+    `style` goes to Matplotlib's `PolyCollection`: `color`, `facecolor`,
+    `edgecolor`, `linestyle`, `label` and so on.
     """
     _require_ellipsoids("field", field)
     magnification = as_number("magnification", magnification, positive=True)
@@ -42,18 +45,15 @@ def ellipses(
         raise ValueError(f'view must be "section" or "projection"; got {view!r}')
     flat = field if field.dimension == 2 else getattr(field, view)(plane)
     outlines: Any = _magnified(flat, magnification, 73)
-    in_lab = field.dimension == 3 and isinstance(plane, str)
-    own = screen_colors(field.centers.reshape(-1, 3)) if in_lab else "C0"
     style = normalize_kwargs(style, PolyCollection)
-    color = style.pop("color", own)
+    color = style.pop("color", _own_colors(field))
     defaults = {"facecolor": color if fill else "none", "edgecolor": "0.15" if fill else color}
 
     ax = axes_or_new(ax)
     ax.add_collection(PolyCollection(outlines, **{"linewidth": 0.8, **defaults, **style}))
     ax.autoscale_view()
     ax.set_aspect("equal")
-    if in_lab:
-        ax.set(xlabel=f"{plane[0]}*", ylabel=f"{plane[1]}*")
+    _label(ax, flat.coordinates)
     _state(ax, f"{'ellipse' if field.dimension == 2 else view}s ×{magnification:g}")
     return ax
 
@@ -61,7 +61,7 @@ def ellipses(
 def ellipsoids(
     field: Ellipsoids, *, magnification: float = 1.0, ax: Any = None, **style: Any
 ) -> Any:
-    """Draws CIELAB ellipsoids in their own colours, on 3-D axes with L* upwards.
+    """Draws ellipsoids on 3-D axes: those of CIELAB in their own colours, with L* upwards.
 
     `style` goes to Matplotlib's `Poly3DCollection`; `color` is one colour, or one per ellipsoid.
     """
@@ -76,27 +76,31 @@ def ellipsoids(
     faces = np.stack([mesh[:, :-1, :-1], mesh[:, 1:, :-1], mesh[:, 1:, 1:], mesh[:, :-1, 1:]], -2)
     outward = faces.mean(-2) - field.centers.reshape(-1, 1, 1, 3)
     normals = outward @ field.matrices.reshape(-1, 1, 3, 3)
-    light = normals @ [0.8, 0.0, -0.6] / np.linalg.norm(normals, axis=-1).clip(1e-300)
-    own = to_rgba_array(style.pop("color", screen_colors(field.centers.reshape(-1, 3))))
+    order = [1, 2, 0] if field.is_cielab else [0, 1, 2]
+    light = normals[..., order] @ [0.0, -0.6, 0.8] / np.linalg.norm(normals, axis=-1)
+    own = to_rgba_array(style.pop("color", _own_colors(field)))
     if len(own) not in (1, len(light)):
         raise ValueError(f"color must be one colour, or {len(light)}, one each; got {len(own)}")
     colors = np.broadcast_to(own[:, None, None], (*light.shape, 4)).copy()
     colors[..., :3] *= 0.75 + 0.25 * light[..., None]
-    corners = faces[..., [1, 2, 0]].reshape(-1, 4, 3)
+    corners = faces[..., order].reshape(-1, 4, 3)
     defaults = {"facecolor": colors.reshape(-1, 4), "linewidth": 0, "antialiased": False}
 
     ax = axes_or_new(ax, "3d")
+    had_data = ax.has_data()
     ax.add_collection3d(
         Poly3DCollection(corners, **defaults | normalize_kwargs(style, PolyCollection))
     )
-    ax.set(xlabel="a*", ylabel="b*", zlabel="L*", aspect="equal")
+    ax.auto_scale_xyz(*corners.reshape(-1, 3).T, had_data)  # Older Matplotlibs leave this to us.
+    ax.set_aspect("equal")
+    _label(ax, [field.coordinates[axis] for axis in order])
     ax.locator_params(nbins=4)
     _state(ax, f"ellipsoids ×{magnification:g}")
     return ax
 
 
 def verdicts(
-    standard: Ellipsoids, samples: ArrayLike, plane: Plane = "ab", *, ax: Axes | None = None
+    standard: Ellipsoids, samples: ArrayLike, plane: Plane = None, *, ax: Axes | None = None
 ) -> Axes:
     """Draws one standard's tolerance, with its passing and failing samples as differences from it.
 
@@ -111,7 +115,7 @@ def verdicts(
     steps = (np.asarray(samples, float) - standard.centers).reshape(-1, standard.dimension)
     outlines = [("tolerance", "-", standard)]
     if standard.dimension == 3:
-        steps = steps @ basis(plane, standard.centers).T
+        steps = steps @ basis(plane, standard.centers, standard._space)[0].T
         outlines = [
             ("projection", "-", standard.projection(plane)),
             ("section", "--", standard.section(plane)),
@@ -124,9 +128,8 @@ def verdicts(
     ax.plot(0, 0, "+", color="0.2")
     for label, chosen, marker, color in ("pass", passed, "o", "C0"), ("fail", ~passed, "x", "C3"):
         ax.plot(*steps[chosen].T, marker, color=color, ms=5, label=f"{label} ({chosen.sum()})")
-    if standard.dimension == 3 and isinstance(plane, str):
-        ax.set(xlabel=f"Δ{plane[0]}*", ylabel=f"Δ{plane[1]}*")
-    ax.set_aspect("equal", adjustable="datalim")
+    _label(ax, outlines[0][2].coordinates, "Δ")
+    ax.set_aspect("equal")
     ax.legend(fontsize="small")
     return ax
 
@@ -137,8 +140,19 @@ def _require_ellipsoids(name: str, value: object) -> None:
 
 
 def _magnified(field: Ellipsoids, magnification: float, count: int) -> Floats:
-    points = Ellipsoids(field.centers, field.matrices, field.radius * magnification).boundary(count)
+    axes = magnification * field.semi_axes
+    points = surface(field.centers, axes, field.directions, count)
     return points.reshape(-1, *points.shape[len(field.shape) :])
+
+
+def _own_colors(field: Ellipsoids) -> Floats | str:
+    has_color = field.is_cielab and field.dimension == 3
+    return screen_colors(field.centers.reshape(-1, 3)) if has_color else "C0"
+
+
+def _label(ax: Axes, names: Sequence[str], prefix: str = "") -> None:
+    if names[0] not in UNNAMED:
+        ax.set(**{f"{axis}label": prefix + name for axis, name in zip("xyz", names, strict=False)})
 
 
 def _state(ax: Axes, note: str) -> None:
