@@ -17,12 +17,9 @@ import spdkernel as sk
 from spdkernel import color, plot
 from tests.reference import color as color_reference
 from tests.reference.color import forms, random_colors
-from tests.reference.color_data import load_combvd
 from tests.reference.inputs import random_spd
-from tests.reference.regression import Regressor
 
-from .harness import Case, Figure, Rival, timed
-from .memory import extra_megabytes
+from .harness import Case, Rival
 
 MILLION = 1_000_000
 
@@ -54,9 +51,52 @@ def numba_metric(lab, out):
     return out
 
 
+@numba.njit(inline="always", fastmath=True)
+def numba_store(out, i, SL, SC, SH, c, s):
+    along, across = 1 / (SC * SC), 1 / (SH * SH)
+    out[i, 0, 0] = 1 / (SL * SL)
+    out[i, 0, 1] = out[i, 0, 2] = out[i, 1, 0] = out[i, 2, 0] = 0
+    out[i, 1, 1] = along * c * c + across * s * s
+    out[i, 2, 2] = along * s * s + across * c * c
+    out[i, 1, 2] = out[i, 2, 1] = (along - across) * c * s
+
+
+@numba.njit(parallel=True, fastmath=True)
+def numba_cmc(lab, out):
+    for i in numba.prange(len(lab)):
+        L, a, b = lab[i, 0], lab[i, 1], lab[i, 2]
+        C, h = math.sqrt(a * a + b * b), math.degrees(math.atan2(b, a))
+        if h >= 164 or h <= -15:
+            T = 0.56 + 0.2 * abs(math.cos(math.radians(h + 168)))
+        else:
+            T = 0.36 + 0.4 * abs(math.cos(math.radians(h + 35)))
+        F = math.sqrt(C**4 / (C**4 + 1900))
+        SL = 0.511 if L < 16 else 0.040975 * L / (1 + 0.01765 * L)
+        SC = 0.0638 * C / (1 + 0.0131 * C) + 0.638
+        numba_store(out, i, 2 * SL, SC, SC * (F * T + 1 - F), a / C, b / C)
+    return out
+
+
+@numba.njit(parallel=True, fastmath=True)
+def numba_cie94(lab, out):
+    for i in numba.prange(len(lab)):
+        a, b = lab[i, 1], lab[i, 2]
+        C = math.sqrt(a * a + b * b)
+        numba_store(out, i, 1.0, 1 + 0.045 * C, 1 + 0.015 * C, a / C, b / C)
+    return out
+
+
+def cam16_ucs(lab):
+    return colour.XYZ_to_CAM16UCS(colour.Lab_to_XYZ(lab))
+
+
+def jacobians(convert, points):
+    steps = 2.0**-8 * np.eye(3)
+    return (convert(points[:, None] + steps) - convert(points[:, None] - steps)).mT * 2.0**7
+
+
 def formulas(rng):
     lab1 = random_colors(rng, MILLION)
-    lab2 = lab1 + rng.standard_normal(lab1.shape)
     for label, x in ("1M colours", lab1), ("one colour", lab1[:1]):
         yield Case(
             f"ciede2000_metric, {label}",
@@ -67,42 +107,24 @@ def formulas(rng):
             ],
         )
 
-    X, P = sk.datasets.load_rit_dupont()
-    model = sk.SPDRegressor(baseline=color.ciede2000_metric).fit(X, P)
-    options = {"kernel": model.kernel_, "bandwidth": model.bandwidth_}
-    reference = Regressor(X, P, baseline=color_reference.ciede2000_metric, **options)
-    axes = np.linspace(5, 95, 128), *[np.linspace(-80, 80, 128)] * 2
-    part = np.stack(np.meshgrid(axes[0][:8], *axes[1:], indexing="ij"), -1).reshape(-1, 3)
-    yield Case(
-        "predict_grid with the CIEDE2000 baseline, 19 samples, 128³",
-        lambda: model.predict_grid(*axes),
-        [Rival("NumPy", lambda: reference.predict(part), 30, share=1 / 16)],
-    )
-
-    in_numpy = color_reference.difference(color.DifferenceModel.pretrained())
-    for label, count in ("1M pairs", MILLION), ("1,000 pairs", 1000), ("one pair", 1):
-        x, y, few = lab1[:count], lab2[:count], min(count, 50_000)
+    for metric, rival in (color.cmc_metric, numba_cmc), (color.cie94_metric, numba_cie94):
         yield Case(
-            f"delta_e, {label}",
-            lambda x=x, y=y: color.delta_e(x, y),
-            [
-                Rival(
-                    "colour-science's CIEDE2000",
-                    lambda x=x, y=y: colour.difference.delta_E_CIE2000(x, y),
-                    1 if count == MILLION else None,
-                    compared=False,
-                ),
-                Rival(
-                    "NumPy",
-                    lambda n=few: in_numpy(lab1[:n], lab2[:n]),
-                    share=few / count,
-                ),
-            ],
+            f"{metric.__name__}, 1M colours",
+            lambda metric=metric: metric(lab1),
+            [Rival("Numba", lambda rival=rival: rival(lab1, np.empty((MILLION, 3, 3))))],
         )
-    setup = "from spdkernel import color; x, y = rng.uniform(0, 80, (2, 3_000_000, 3))"
-    yield Figure(
-        "delta_e, 3M pairs: extra memory",
-        lambda: f"{extra_megabytes(setup, 'color.delta_e(x, y)'):.0f} MB",
+
+    real = colour.XYZ_to_Lab(colour.sRGB_to_XYZ(rng.uniform(0.05, 1, (50_000, 3))))
+
+    def pulled_back():
+        J = jacobians(cam16_ucs, real)
+        return np.einsum("nki,nkj->nij", J, J)
+
+    yield Case(
+        "metric_from(CAM16-UCS), 50,000 sRGB colours",
+        lambda: color.metric_from(cam16_ucs)(real),
+        [Rival("colour-science and NumPy", pulled_back)],
+        1e-2,
     )
 
     for label, count in ("1M pairs", MILLION), ("300 pairs", 300):
@@ -145,7 +167,53 @@ def ellipsoids(rng, count, label):
         inverse = np.linalg.inv(J)
         return inverse.mT @ P @ inverse
 
+    def converted():
+        inverse = np.linalg.inv(jacobians(colour.Lab_to_XYZ, X))
+        return colour.Lab_to_XYZ(X), inverse.mT @ P @ inverse
+
+    def in_hue_frame():
+        c, s = (X[:, 1:] / np.hypot(X[:, 1], X[:, 2])[:, None]).T
+        aa, ab, bb = P[:, 1, 1], P[:, 1, 2], P[:, 2, 2]
+        cc = c * c * aa + 2 * c * s * ab + s * s * bb
+        lc, lh = c * P[:, 0, 1] + s * P[:, 0, 2], c * P[:, 0, 2] - s * P[:, 0, 1]
+        return P[:, 0, 0], cc, aa + bb - cc, lc, lh, c * s * (bb - aa) + (c * c - s * s) * ab
+
+    def bounding():
+        ll, cc, hh, lc, lh, ch = in_hue_frame()
+        minors = np.stack([cc * hh - ch * ch, ll * hh - lh * lh, ll * cc - lc * lc])
+        return np.sqrt(minors * ll / (minors[1] * minors[2] - (ll * ch - lc * lh) ** 2)).T
+
+    def components():
+        (L1, a1, b1), (L2, a2, b2) = X.T, samples.T
+        C1, C2 = np.sqrt(a1 * a1 + b1 * b1), np.sqrt(a2 * a2 + b2 * b2)
+        hue = (a1 * b2 - a2 * b1) / np.sqrt(0.5 * (C1 * C2 + a1 * a2 + b1 * b2))
+        return np.stack([L2 - L1, C2 - C1, hue], -1)
+
+    def blame():
+        return np.array(list("LCH"))[np.abs(components() / tolerances()).argmax(1)]
+
+    yield Case(
+        f"Ellipsoids.convert to XYZ, {label}",
+        lambda: batch.convert(colour.Lab_to_XYZ).matrices,
+        [Rival("colour-science and NumPy", lambda: converted()[1])],
+        1e-4,
+    )
+    yield Case(
+        f"Ellipsoids.blame, {label}",
+        lambda: batch.blame(samples),
+        [Rival("NumPy, by the standard's own hue", blame, compared=False)],
+    )
     work = {
+        "Ellipsoids.from_covariances": (
+            lambda: color.Ellipsoids.from_covariances(X, P).matrices,
+            lambda: np.linalg.inv(P),
+        ),
+        "Ellipsoids.concatenate": (
+            lambda: color.Ellipsoids.concatenate([batch, batch]).matrices,
+            lambda: (np.concatenate([X, X]), np.concatenate([P, P]))[1],
+        ),
+        "Ellipsoids.box": (lambda: batch.box("bounding"), bounding),
+        "Ellipsoids.components": (lambda: batch.components(samples), components),
         "Ellipsoids and semi_axes": (
             lambda: color.Ellipsoids(X, P).semi_axes,
             lambda: 1 / np.sqrt(np.linalg.eigvalsh(P)),
@@ -240,17 +308,6 @@ def fits(rng):
             lambda d=d, accepted=accepted: color.fit_verdicts(d, accepted),
             [Rival("statsmodels Logit (not always SPD)", logit, compared=False)],
         )
-
-    def fitting(copies):
-        data = load_combvd()
-        pairs = [
-            np.concatenate([each] * copies)
-            for each in (data.lab1, data.lab2, data.visual, data.weights)
-        ]
-        return f"{timed(lambda: color.DifferenceModel().fit(*pairs))[1]:.1f} s"
-
-    yield Figure("DifferenceModel.fit with tuning, all of COMBVD", lambda: fitting(1), "seconds")
-    yield Figure("DifferenceModel.fit with tuning, COMBVD ten times over", lambda: fitting(10))
 
 
 def figures(rng):
