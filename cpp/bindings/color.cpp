@@ -2,6 +2,7 @@
 #include "color/ciede2000.h"
 #include "color/difference.h"
 #include "color/ellipsoids.h"
+#include "color/formulas.h"
 
 namespace spd::bindings {
 namespace {
@@ -14,6 +15,16 @@ Shape leading(const py::array& out, int item_axes) {
 }
 
 void register_ellipsoids(py::module_ module) {
+  module.def("cmc_metrics", [](py::array lab, double l, double c, py::array out, py::handle jobs) {
+    const Array colors = view("lab", lab, 1);
+    double* to = output(out);
+    run(jobs, [&](Execution& execution) { cmc_metrics(colors, l, c, to, execution); });
+  });
+  module.def("cie94_metrics", [](py::array lab, bool textiles, py::array out, py::handle jobs) {
+    const Array colors = view("lab", lab, 1);
+    double* to = output(out);
+    run(jobs, [&](Execution& execution) { cie94_metrics(colors, textiles, to, execution); });
+  });
   module.def("copy_definite", [](const char* name, py::array p, py::array out, py::handle jobs) {
     const Array matrices = view(name, p, 2);
     double* to = output(out);

@@ -1,5 +1,6 @@
 #include "color/ellipsoids.h"
 
+#include "color/formulas.h"
 #include "color/quadratic.h"
 #include "spd/reader.h"
 
@@ -67,9 +68,7 @@ void ellipsoid_limits(const Array& matrices, const Array& centers, const Array& 
     Items matrix(matrices), center(centers), radius(radii);
     for (Index start = begin; start < end; start += kBlock) {
       const Block *m = matrix.at(start), *ab = center.at(start) + p - 2;
-      const Block chroma = turn_with_hue ? sqrt(ab[0] * ab[0] + ab[1] * ab[1]) : Block(0.0);
-      const Block cosine = select(chroma > 1e-100, ab[0] / chroma, 1.0);
-      const Block sine = keep(chroma > 1e-100, ab[1] / chroma);
+      const auto [chroma, cosine, sine] = turn_with_hue ? Polar(ab[0], ab[1]) : Polar(1.0, 0.0);
       const Block frame[3][3] = {{1.0, 0.0, 0.0}, {0.0, cosine, sine}, {0.0, -sine, cosine}};
       const auto in_frame = [&](int i, int j) {
         return bilinear(p, frame[3 - p + i] + (3 - p), m, frame[3 - p + j] + (3 - p));

@@ -25,13 +25,14 @@ def matrices_from_axes(
     else:
         raise ValueError("give angle or directions, not both")
     common_shape(semi_axes=semi_axes.shape[:-1], radius=radius.shape, **{name: frames.shape[:-2]})
-    scaled = frames * (radius[..., None] / semi_axes)[..., None, :]
-    return _times_transpose(scaled)
+    return _times_transpose(frames * (radius[..., None] / semi_axes)[..., None, :])
 
 
 def _times_transpose(matrices: Floats) -> Floats:
-    # NumPy's product of small matrices is far quicker on contiguous ones.
-    return matrices @ np.ascontiguousarray(matrices.mT)
+    # With the batch last, NumPy runs a few long loops, and not a short one for each matrix.
+    entries = np.ascontiguousarray(np.moveaxis(matrices, (-2, -1), (0, 1)))
+    products: Floats = np.einsum("ik...,jk...->ij...", entries, entries)
+    return np.moveaxis(products, (0, 1), (-2, -1))
 
 
 def _as_frames(directions: ArrayLike, p: int) -> Floats:

@@ -17,8 +17,11 @@ def components(standards: Floats, samples: Floats) -> Floats:
     chroma1, chroma2 = np.sqrt(a1 * a1 + b1 * b1), np.sqrt(a2 * a2 + b2 * b2)
     parts = samples - standards
     parts[..., -2] = chroma2 - chroma1
-    turn = np.arctan2(a1 * b2 - b1 * a2, a1 * a2 + b1 * b2)
-    parts[..., -1] = 2 * np.sqrt(chroma1 * chroma2) * np.sin(turn / 2)
+    # Two forms of ΔH* without an angle. Each loses its digits where the other is used.
+    dot, cross = a1 * a2 + b1 * b2, a1 * b2 - b1 * a2
+    root = np.sqrt(0.5 * (chroma1 * chroma2 + np.abs(dot)))
+    parts[..., -1] = np.copysign(2 * root, cross)
+    np.divide(cross, root, out=parts[..., -1], where=dot > 0)
     return parts
 
 

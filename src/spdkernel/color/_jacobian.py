@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._support.arrays import Floats, as_reals, first
-from ._blocks import blocks
 
 Conversion = Callable[[Floats], ArrayLike]
+
+
+def blocks(count: int, size: int = 4096) -> Iterator[slice]:
+    """Runs of colours few enough for a conversion's temporary arrays to stay in cache."""
+    return (slice(start, start + size) for start in range(0, count, size))
 
 
 def converted(convert: Conversion, points: Floats) -> Floats:

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._support.arrays import Floats
-from ._blocks import metric_in_blocks
-from ._jacobian import Conversion, neighbours
+from .._support.arrays import Floats, allocate, as_finite
+from ._checks import as_lab
+from ._jacobian import Conversion, blocks, neighbours
 from ._srgb import lab_to_linear_rgb, linear_rgb_to_lab
 
 _STEP = 2.0**-8  # CIELAB units: small beside any curvature, and large beside float32's rounding.
@@ -42,8 +42,12 @@ class _Metric:
         self.convert = convert
 
     def __call__(self, lab: ArrayLike) -> Floats:
+        lab = as_finite("lab", as_lab("lab", lab, measured=False))
+        colors, out = lab.reshape(-1, 3), allocate((lab.size // 3, 3, 3))
         with np.errstate(all="ignore"):
-            return metric_in_blocks(lab, self._guarded)
+            for block in blocks(len(colors)):
+                out[block] = self._guarded(colors[block])
+        return out.reshape(*lab.shape, 3)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return metric_from, (self.convert,)
