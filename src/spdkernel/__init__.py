@@ -12,6 +12,7 @@ from ._matrices.packing import pack, unpack
 from ._matrices.riemann_mean import riemann_mean
 from ._regressor import SPDRegressor, Support
 from ._regressor.image import smooth_image
+from ._regressor.process.estimator import SPDGaussianProcess
 from ._support.estimator import NotFittedError
 from ._support.storage import publish as _publish
 
@@ -24,6 +25,7 @@ __all__ = [
     "KernelMean",
     "MMDTestResult",
     "NotFittedError",
+    "SPDGaussianProcess",
     "SPDRegressor",
     "Support",
     "bregman",

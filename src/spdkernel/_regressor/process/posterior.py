@@ -15,9 +15,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._support.arrays import Floats
-from .prior import Basis, Indices, subset
+from .prior import Basis, Indices, blocks, subset
 
-_ROWS_AT_ONCE = 1024
 _DRAWN_JOINTLY = 1500  # Their covariance is diagonalised, which takes about a second.
 _CANDIDATES = 3000
 
@@ -35,7 +34,7 @@ class Posterior:
 
     def variance(self, X: Floats) -> Floats:
         out = np.empty(len(X))
-        for rows in _blocks(len(X)):
+        for rows in blocks(len(X)):
             explained, doubt = (np.vecdot(each, each) for each in self._factors(X[rows]))
             out[rows] = np.maximum(1 - explained, 0) + doubt
         return out
@@ -56,7 +55,7 @@ class Posterior:
         whitening = vectors[:, kept] / np.sqrt(values[kept])
         anchor_features, anchor_doubt = self._factors(anchors)
         shared, out = rng.standard_normal((kept.sum(), count)), np.empty((len(X), count))
-        for rows in _blocks(len(X)):
+        for rows in blocks(len(X)):
             features, doubt = self._factors(X[rows])
             across = self.basis.prior.gram(X[rows], anchors)
             loadings = (across - features @ anchor_features.T + doubt @ anchor_doubt.T) @ whitening
@@ -80,7 +79,3 @@ class Posterior:
             taken[k] = best = gains.argmax()
             covariance -= np.outer(covariance[best], covariance[best] / variances[best])
         return pool[taken]
-
-
-def _blocks(count: int) -> list[slice]:
-    return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, count, _ROWS_AT_ONCE)]

@@ -64,6 +64,16 @@ class Basis:
         """The c for which k(x)ᵀc = φ(x)ᵀw, for weights of shape (m, ...)."""
         return self.whitening.T @ weights
 
+    def expand(self, X: Floats, coefficients: Floats) -> Floats:
+        """k(x)ᵀc for each row, for coefficients of shape (m, ...)."""
+        grams = (self.prior.gram(X[rows], self.centers) for rows in blocks(len(X)))
+        return np.concatenate([np.tensordot(gram, coefficients, 1) for gram in grams])
+
+
+def blocks(count: int) -> list[slice]:
+    """Rows whose kernel values against all the centres are few enough to hold at once."""
+    return [slice(start, start + 1024) for start in range(0, count, 1024)]
+
 
 def subset(count: int, most: int) -> Indices:
     """At most so many of `count` indices, in order: at random, but the same every time."""
