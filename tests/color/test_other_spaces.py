@@ -97,6 +97,15 @@ def test_samples_keep_the_order_of_the_centres(columns):
             batch[0].contains(samples)
 
 
+def test_a_plane_keeps_the_order_of_its_axes():
+    table, mirrored = pd.DataFrame(X, columns=["L", "a", "b"]), MEASURED.section("ba")
+    assert mirrored.contains(table[["b", "a"]]).all()
+    with pytest.raises(ValueError, match="samples has the columns"):
+        mirrored.contains(table[["a", "b"]])
+    with pytest.raises(ValueError, match="needs CIELAB"):
+        mirrored.components(mirrored.centers)  # ΔH* would have the wrong sign.
+
+
 @pytest.mark.parametrize(
     ("colors", "message"),
     [

@@ -126,6 +126,7 @@ class Ellipsoids(Stored):
         normal distribution, which needs SciPy. `options` are as for `from_axes`.
         """
         covariances = as_matrices("covariances", covariances)
+        as_points("centers", centers, covariances.shape[-1])
         if level is not None:
             if radius is not None:
                 raise ValueError("give radius or level, not both")
@@ -232,7 +233,7 @@ class Ellipsoids(Stored):
         return _components.largest_component(self.centers, self.matrices, samples)
 
     def _colors(self, action: str, samples: ArrayLike) -> Floats:
-        self._space.require_cielab(action)
+        self._space.require_cielab(action, plain=True)
         samples = as_finite("samples", self._space.points("samples", samples))
         common_shape(ellipsoids=self.shape, samples=samples.shape[:-1])
         return samples
@@ -261,7 +262,7 @@ class Ellipsoids(Stored):
         if axes not in (None, "LCH", "Lab"):
             raise ValueError(f'axes must be "LCH" or "Lab"; got {axes!r}')
         if axes:
-            self._space.require_cielab(f'axes="{axes}"')
+            self._space.require_cielab(f'axes="{axes}"', plain=axes == "Lab")
         return self._limits(kind, turn_with_hue=self.is_cielab and axes != "Lab")
 
     def _limits(self, kind: str, turn_with_hue: bool) -> Floats:
@@ -328,6 +329,11 @@ class Ellipsoids(Stored):
         """What an estimator is fitted to: centres (n, p), and matrices (n, p, p) for radius 1."""
         p, matrices = self.dimension, self.matrices / self.radius[..., None, None] ** 2
         return self.centers.reshape(-1, p), matrices.reshape(-1, p, p)
+
+    @property
+    def _columns(self) -> tuple[str, ...]:
+        """The names against which an estimator fitted to these checks its queries' order."""
+        return self._space.columns or self._space.headings
 
     def __len__(self) -> int:
         if not self.shape:

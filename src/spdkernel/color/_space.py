@@ -23,16 +23,24 @@ class Space(NamedTuple):
     is_cielab: bool  # CIELAB, or its a*b* plane with the axes turned in any way.
     columns: Names | None = None  # Of the table that the centres came in.
 
-    def points(self, name: str, value: ArrayLike) -> Reals:
-        size = len(self.coordinates)
-        if self.coordinates == CIELAB[-size:]:
-            return as_lab(name, value, self.columns, size=size)
-        for known in self.columns, self.coordinates:
-            require_columns(name, column_names(value), known)
-        return as_points(name, value, size)
+    @property
+    def is_plain_cielab(self) -> bool:
+        return self.coordinates == CIELAB[-len(self.coordinates) :]
 
-    def require_cielab(self, action: str) -> None:
-        if not self.is_cielab:
+    @property
+    def headings(self) -> Names:
+        """The coordinates as a table would usually name them."""
+        return tuple(name.removesuffix("*") for name in self.coordinates)
+
+    def points(self, name: str, value: ArrayLike) -> Reals:
+        if self.is_plain_cielab:
+            return as_lab(name, value, self.columns, size=len(self.coordinates))
+        for known in self.columns, self.coordinates, self.headings:
+            require_columns(name, column_names(value), known)
+        return as_points(name, value, len(self.coordinates))
+
+    def require_cielab(self, action: str, *, plain: bool = False) -> None:
+        if not (self.is_plain_cielab if plain else self.is_cielab):
             raise ValueError(
                 f"{action} needs CIELAB or its a*b* plane, but the coordinates are "
                 f"{self.coordinates}. If they are CIELAB's, say so with coordinates="

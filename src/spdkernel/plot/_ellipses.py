@@ -129,6 +129,10 @@ def verdicts(
     for label, chosen, marker, color in ("pass", passed, "o", "C0"), ("fail", ~passed, "x", "C3"):
         ax.plot(*steps[chosen].T, marker, color=color, ms=5, label=f"{label} ({chosen.sum()})")
     _label(ax, outlines[0][2].coordinates, "Δ")
+    # A square view leaves a corner for the legend. Shared axes cannot widen their own limits.
+    reach = np.abs(ax.dataLim.get_points()).max()
+    ax.update_datalim([[-reach, -reach], [reach, reach]])
+    ax.autoscale_view()
     ax.set_aspect("equal")
     ax.legend(fontsize="small")
     return ax
