@@ -243,6 +243,7 @@ BALL = Ellipsoids([0, 0, 0], np.eye(3))
         (lambda: BALL.transport([0, 0], np.full((2, 3), np.nan)), "jacobian is not finite"),
         (lambda: BALL.transport([0, 0], np.eye(3)), "jacobian must have shape"),
         (lambda: BALL.boundary(2), "count is 2"),
+        (lambda: Ellipsoids([0, 0], np.eye(2), [1, 1e60]), r"radius\[1\] must lie"),
         (lambda: BALL.box("inner"), "kind must be"),
         (lambda: BALL.box(axes="LC"), "axes must be"),
         (lambda: BALL.blame([0, np.nan, 0]), r"samples\[1\] is NaN"),

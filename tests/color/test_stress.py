@@ -56,6 +56,7 @@ def test_f_test(rng):
         (lambda: stress([1, 2], [[1], [2]]), r"visual must have shape \(2,\)"),
         (lambda: stress([0, 0], [1, 2]), "undefined"),
         (lambda: stress([1, 2], [0, 2], [1, 0]), "undefined"),
+        (lambda: stress([1e200, 1], [1, 2]), "beyond 1e50"),
         (lambda: stress([], []), "empty"),
         (lambda: stress_test([1], [1], [1]), "two pairs"),
         (lambda: stress_test([1, 2], [1], [1, 2]), "must agree"),

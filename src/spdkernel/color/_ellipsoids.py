@@ -21,6 +21,7 @@ from .._support.arrays import (
     as_positive,
     as_reals,
     common_shape,
+    first,
 )
 from .._support.jobs import Jobs
 from .._support.storage import State, Stored
@@ -368,9 +369,12 @@ class Ellipsoids(Stored):
 
 
 def _as_radius(value: ArrayLike) -> Floats:
-    if isinstance(value, float):
-        return np.array(as_number("radius", value, positive=True))
-    return as_positive("radius", value).copy()
+    if isinstance(value, float) and 1e-50 <= value <= 1e50:
+        return np.array(value)
+    radius = as_positive("radius", value).copy()
+    if (is_extreme := np.asarray((radius < 1e-50) | (radius > 1e50))).any():
+        raise ValueError(f"{first('radius', is_extreme)[0]} must lie between 1e-50 and 1e50")
+    return radius
 
 
 def _frozen(array: Floats, shape: tuple[int, ...]) -> Floats:

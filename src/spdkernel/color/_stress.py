@@ -80,7 +80,11 @@ def _stress(name: str, predicted: ArrayLike, visual: ArrayLike, weights: ArrayLi
     if weights is not None:
         roots = np.sqrt(pair_weights("weights", weights, shape))
         e, v = roots * e, roots * v
-    if not ((ee := e @ e) and (vv := v @ v)):
+    with np.errstate(over="ignore"):
+        ee, vv = e @ e, v @ v
+    if math.inf in (ee, vv):
+        raise ValueError(f"{name}, visual or weights holds a value beyond 1e50; change its units")
+    if not (ee and vv):
         raise ValueError(
             f"{name} or visual is zero for every pair that counts; STRESS is undefined"
         )
