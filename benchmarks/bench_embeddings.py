@@ -7,7 +7,7 @@ import numpy as np
 from hyppo.ksample import MMD
 
 import spdkernel as sk
-from spdkernel import kernels
+from spdkernel import _core, kernels
 from tests.reference.inputs import random_spd
 
 from . import rivals_embeddings as peers
@@ -46,7 +46,13 @@ def mmd2_case(name, X, Y, kernel, *more, targets=(None, None)):
 def mmd2_cases():
     X, Y, sigma = samples(8192, 8192, 3)
     yield mmd2_case(
-        "8,192 + 8,192, d = 3", X, Y, kernels.Gaussian(sigma), "Numba", "KeOps", targets=(3, 15)
+        "8,192 + 8,192, d = 3",
+        X,
+        Y,
+        kernels.Gaussian(sigma),
+        "Numba",
+        "KeOps",
+        targets=(6 if _core.instruction_set == "avx512" else 3, 15),
     )
     X, Y, sigma = samples(4096, 4096, 256)
     yield mmd2_case(
@@ -121,6 +127,22 @@ def permutation_case(n, m, d, linear=False, target=None, hyppo=False):
         f"mmd_test, {'Linear, ' * linear}{n:,} + {m:,}, d = {d}, 999 permutations",
         lambda: sk.mmd_test(X, Y, kernel, random_state=0).statistic,
         rivals,
+    )
+
+
+def default_test_case(n, m, d):
+    X, Y, _ = samples(n, m, d)
+
+    def six_kernels():
+        for A, B in (X, Y), (X / X.std(0), Y / X.std(0)):
+            sigma = peers.median_distance(np.concatenate([A, B]))
+            for width in 0.25, 0.5, 1:
+                peers.permutation_test(peers.numpy_gram(kernels.Gaussian(width * sigma)), A, B, 999)
+
+    return Case(
+        f"mmd_test, default, {n:,} + {m:,}, d = {d}, 999 permutations",
+        partial(sk.mmd_test, X, Y, random_state=0),
+        [Rival("NumPy, without the rank tests", six_kernels, compared=False)],
     )
 
 
@@ -225,8 +247,10 @@ def cases():
     yield permutation_case(60, 40, 3)
     yield permutation_case(50, 50, 3, hyppo=True)
     yield permutation_case(700, 400, 200)
-    yield permutation_case(5000, 3000, 20, linear=True)
-    for sizes in (40, 2), (4000, 3), (1500, 100):
+    yield permutation_case(2500, 1500, 20, linear=True)
+    yield default_test_case(90, 90, 13)
+    yield default_test_case(900, 700, 30)
+    for sizes in (40, 2), (2000, 3), (1500, 100):
         yield median_case(*sizes)
     for sizes in (20, 30, 2), (3000, 2000, 3), (2000, None, 3), (2000, None, 200):
         yield gram_case(*sizes)

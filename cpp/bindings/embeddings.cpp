@@ -1,6 +1,5 @@
 #include "bindings/boundary.h"
 #include "embeddings/kernels.h"
-#include "embeddings/median.h"
 #include "embeddings/permutations.h"
 #include "embeddings/sums.h"
 
@@ -20,7 +19,7 @@ Expansion expansion_of(const py::array& points, const py::array& coefficients) {
 // `recipe` is a name and its parameters, or a function of two arrays of points. Keep it alive.
 std::unique_ptr<Kernel> kernel_of(py::handle recipe) {
   if (!py::isinstance<py::tuple>(recipe)) {
-    return external_kernel([recipe](Points rows, Points columns, double* values) {
+    return callback_kernel([recipe](Points rows, Points columns, double* values) {
       const py::gil_scoped_acquire held;
       // Copies, because the function may change or keep its arguments.
       const auto copy = [](Points p) { return py::array_t<double>({p.count, p.size}, p.data); };
@@ -31,6 +30,8 @@ std::unique_ptr<Kernel> kernel_of(py::handle recipe) {
   const auto items = recipe.cast<py::tuple>();
   const auto name = items[0].cast<std::string>();
   const auto number = [&](int i) { return items[i].cast<double>(); };
+  if (name == "manhattan") return manhattan_distance();
+  if (name == "squared distance") return squared_distance();
   if (name == "gaussian") return gaussian_kernel(number(1));
   if (name == "laplace") return laplace_kernel(number(1));
   if (name == "matern") return matern_kernel(number(1), items[2].cast<int>());
@@ -61,6 +62,13 @@ void register_embeddings(py::module_ module) {
                            : gram_matrix(kernel, rows, columns, to, execution);
                });
              });
+  module.def("gram_triangle", [](py::handle recipe, py::array x, py::array out, py::handle jobs) {
+    const Points points = points_of(x);
+    double* to = output(out);
+    with_kernel(recipe, jobs, [&](const Kernel& kernel, Execution& execution) {
+      gram_triangle(kernel, points, to, execution);
+    });
+  });
   module.def("evaluate", [](py::handle recipe, py::array x, py::array a, py::array y, py::array out,
                             py::handle jobs) {
     const Expansion f = expansion_of(x, a);
@@ -92,15 +100,6 @@ void register_embeddings(py::module_ module) {
         });
     return py::make_tuple(as_tuple(found.first), as_tuple(found.second), found.inner);
   });
-  module.def("linear_squared_norm",
-             [](py::array x, py::array a, py::array origin, py::array slope, py::handle jobs) {
-               const Expansion f = expansion_of(x, a);
-               const double* from = numbers(origin);
-               double* to = output(slope);
-               return as_tuple(run(jobs, [&](Execution& execution) {
-                 return linear_squared_norm(f, from, to, execution);
-               }));
-             });
   module.def("permuted_mmd2", [](py::handle recipe, py::array z, Index first, std::uint64_t seed,
                                  py::array out, py::handle jobs) {
     const Points pooled = points_of(z);
@@ -110,19 +109,13 @@ void register_embeddings(py::module_ module) {
       return permuted_mmd2(kernel, pooled, first, seed, count, to, execution);
     });
   });
-  module.def("permuted_linear_mmd2",
-             [](py::array z, Index first, std::uint64_t seed, py::array out, py::handle jobs) {
-               const Points pooled = points_of(z);
-               const Index count = out.size();
-               double* to = output(out);
-               return run(jobs, [&](Execution& execution) {
-                 return permuted_linear_mmd2(pooled, first, seed, count, to, execution);
-               });
-             });
-  module.def("median_distance", [](py::array x, bool manhattan, Index capacity, py::handle jobs) {
-    const Points points = points_of(x);
-    return run(jobs, [&](Execution& execution) {
-      return median_distance(points, manhattan, capacity, execution);
+  module.def("permuted_sums", [](py::array z, Index first, std::uint64_t seed, Index begin,
+                                 py::array out, py::handle jobs) {
+    const Points pooled = points_of(z);
+    const Index count = out.shape(0);
+    double* to = output(out);
+    run(jobs, [&](Execution& execution) {
+      permuted_sums(pooled, first, seed, begin, count, to, execution);
     });
   });
 }

@@ -1,7 +1,5 @@
 #include "embeddings/gram.h"
 
-#include <stdexcept>
-
 namespace spd::embeddings {
 namespace {
 
@@ -47,6 +45,7 @@ void Gram::visit(Index begin, Index end, const std::function<void(const Strip&)>
       tile->set_columns(columns_.slice(left, right));
       for (Index row = top; row < bottom; row += kBlock) {
         const Index column = is_triangle_ ? std::max(left, row / kWord * kWord) : left;
+        if (column >= right) break;  // The rest of this tile is below the diagonal.
         tile->fill(row - top, column - left, right - left, values.get());
         Strip strip{row, column, right - column, filled(kBlock, row, end), values.get(), nullptr};
         if (is_triangle_ && column <= row) {
@@ -58,12 +57,6 @@ void Gram::visit(Index begin, Index end, const std::function<void(const Strip&)>
       checkpoint();
     }
   }
-}
-
-double held(double value) {
-  if (std::isfinite(value)) return value;
-  throw std::invalid_argument(
-      "the kernel's values, or their sum, are outside the range of float64; rescale the points");
 }
 
 }  // namespace spd::embeddings

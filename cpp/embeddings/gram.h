@@ -1,8 +1,8 @@
 // The Gram matrix K[i][j] = k(xᵢ, yⱼ), handed out in strips and never held.
 //
-// A strip is one Block of rows by a run of columns, small enough to stay in the first cache while
-// it is made and used. Every sum, test and search is written once over strips, for every kernel.
-// Preconditions: k is symmetric, and the points are finite.
+// A tile is a rectangle of K whose points stay in cache together. It is computed a strip at a time:
+// one Block of rows, a row in each lane, by a run of columns. Every sum and test is written once
+// over strips, for every kernel. Preconditions: k is symmetric, and the points are finite.
 #pragma once
 
 #include <memory>
@@ -20,19 +20,21 @@ struct Points {
   Points slice(Index begin, Index end) const { return {(*this)[begin], end - begin, size}; }
 };
 
-// One thread's means of computing a tile: some rows against some columns.
+// Computes tiles, for one thread. The rows are set once for a run of tiles with different columns.
 class Tile {
  public:
   virtual ~Tile() = default;
   virtual void set_rows(Points rows) = 0;
   virtual void set_columns(Points columns) = 0;
   // values[j - begin][lane] = k(rows[row + lane], columns[j]) for j in [begin, end). Lanes past the
-  // last row repeat it. Four divides `begin`, and `values` has room up to the next multiple.
+  // last row repeat it. `begin` is a multiple of 4, and `values` has room up to the next one.
   virtual void fill(Index row, Index begin, Index end, Block* values) = 0;
 };
 
-// Strips start at multiples of this many columns, so that a word holds a bit for each column.
+// Strips start at multiples of this many columns, so that the permutation test finds the labels
+// of a run of columns in one 32-bit word.
 inline constexpr Index kWord = 32;
+static_assert(kWord % kBlock == 0);
 
 class Kernel {
  public:
@@ -42,6 +44,7 @@ class Kernel {
   };
 
   virtual ~Kernel() = default;
+  // `size` is the number of coordinates of a point.
   virtual Plan plan(Index size) const = 0;
   virtual std::unique_ptr<Tile> tile(Index size) const = 0;
 };
@@ -60,8 +63,8 @@ class Gram {
   // The triangle j > i of a sample against itself. Other values in its strips are zero.
   Gram(const Kernel& kernel, Points points);
 
-  // Rows in one task, when using a value takes this long. There are at most a few hundred tasks, so
-  // each can keep a partial result.
+  // The rows in one task of a parallel loop, if the caller spends this long on each value. There
+  // are at most a few hundred tasks, so each can keep a partial result.
   Index grain(double nanoseconds = 0) const;
 
   // Calls use(strip) on every strip of rows [begin, end). Precondition: kWord divides `begin`.
@@ -73,8 +76,5 @@ class Gram {
   Kernel::Plan plan_;
   bool is_triangle_ = false;
 };
-
-// Returns `value`, or throws if it shows that a kernel's values overflowed.
-double held(double value);
 
 }  // namespace spd::embeddings

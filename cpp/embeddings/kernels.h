@@ -1,8 +1,7 @@
 // The kernels: a function of the distance between two points, or of their dot product.
 //
-// Distances keep their digits far from the origin and between near neighbours, and σ may have any
-// size. Values below 1e-307 are zero. Precondition: the parameters make the kernel positive
-// definite.
+// Values below 1e-307 are zero. Preconditions: σ² and 1/σ² are finite, and the parameters make the
+// kernel positive definite.
 #pragma once
 
 #include "embeddings/gram.h"
@@ -18,11 +17,12 @@ std::unique_ptr<Kernel> matern_kernel(double sigma, int order);
 // (scale x·y + offset)^degree
 std::unique_ptr<Kernel> polynomial_kernel(int degree, double offset, double scale);
 
-// Not kernels, but tiled like them: ‖x − y‖₁ or ‖x − y‖₂² between the points times 2^exponent.
-std::unique_ptr<Kernel> separations(bool manhattan, int exponent);
+// Not kernels, but tiled like them: ‖x − y‖₁ and ‖x − y‖₂², for the median distance.
+std::unique_ptr<Kernel> manhattan_distance();
+std::unique_ptr<Kernel> squared_distance();
 
 // A caller's kernel, which writes k(rows[i], columns[j]) to values[i * columns.count + j].
 using BlockFunction = std::function<void(Points rows, Points columns, double* values)>;
-std::unique_ptr<Kernel> external_kernel(BlockFunction function);
+std::unique_ptr<Kernel> callback_kernel(BlockFunction function);
 
 }  // namespace spd::embeddings

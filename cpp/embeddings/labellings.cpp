@@ -1,8 +1,33 @@
 #include "embeddings/labellings.h"
 
-#include "embeddings/random.h"
-
 namespace spd::embeddings {
+namespace {
+
+// SplitMix64: a generator whose state is a counter, so that numbered streams cost nothing to start.
+class Random {
+ public:
+  Random(std::uint64_t seed, Index stream) : state_(seed + kStep * stream) { state_ = next(); }
+
+  // Uniform on [0, bound), for a bound below 2³²: the top 64 bits of a 128-bit product.
+  std::uint64_t below(std::uint64_t bound) {
+    const std::uint64_t bits = next();
+    return ((bits >> 32) * bound + ((bits & 0xffffffff) * bound >> 32)) >> 32;
+  }
+
+ private:
+  static constexpr std::uint64_t kStep = 0x9e3779b97f4a7c15;
+
+  std::uint64_t next() {
+    std::uint64_t z = state_ += kStep;
+    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
+    z = (z ^ z >> 27) * 0x94d049bb133111eb;
+    return z ^ z >> 31;
+  }
+
+  std::uint64_t state_;
+};
+
+}  // namespace
 
 Labellings::Labellings(Split split, std::uint64_t seed, Index begin, Index end,
                        Execution& execution)

@@ -22,7 +22,6 @@ class Labellings {
   // Those numbered begin, ..., end - 1.
   Labellings(Split split, std::uint64_t seed, Index begin, Index end, Execution& execution);
 
-  Index count() const { return count_; }
   // For each labelling, the bits of the word that holds this point.
   const std::uint32_t* words(Index point) const { return &words_[point / kWord * count_]; }
 
@@ -31,10 +30,10 @@ class Labellings {
   std::vector<std::uint32_t> words_;
 };
 
-// Σⱼ (bitⱼ + shift) values[j] over a word's worth of columns, for any bits.
+// Σⱼ (bitⱼ + shift) values[j] over up to 32 columns, for any bits.
 //
-// The sixteen sums that each four columns can give are tabulated once and shared by a thousand
-// labellings, so one addition does the work of four multiplications and additions.
+// Four columns have sixteen subsets. Their sums are tabulated once and shared by a thousand
+// labellings, so one addition replaces four multiply-adds (the method of the Four Russians).
 class SubsetSums {
  public:
   void tabulate(const Block* values, Index width, double shift);

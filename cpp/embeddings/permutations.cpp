@@ -9,6 +9,7 @@ namespace {
 
 constexpr Index kBatch = 1024;  // Labellings held at once.
 
+// The constants of the formula in the header.
 struct Form {
   explicit Form(Split split) {
     const auto n = static_cast<double>(split.smaller()), m = static_cast<double>(split.count) - n;
@@ -21,19 +22,6 @@ struct Form {
 
   double scale, shift, constant, per_pair;  // A, κ, β − Aκ², and 1 over the number of pairs.
 };
-
-// Calls job(labellings, their statistics), which returns the size of a typical kernel value.
-template <class Job>
-double in_batches(Split split, std::uint64_t seed, Index count, double* statistics,
-                  Execution& execution, Job job) {
-  double size = 0;
-  for (Index begin = 0; begin < count; begin += kBatch) {
-    const Labellings labellings(split, seed, begin, std::min(count, begin + kBatch), execution);
-    size = job(labellings, statistics + begin);
-  }
-  for (Index b = 0; b < count; ++b) size = std::max(size, std::abs(held(statistics[b])));
-  return 256 * kEpsilon * size;
-}
 
 using Part = Lanes<kRegister>;
 
@@ -54,8 +42,11 @@ double permuted_mmd2(const Kernel& kernel, Points pooled, Index first, std::uint
   const Form form(split);
   const Gram gram(kernel, pooled);
   const auto factors = shifted_bits(form.shift);
-  const auto job = [&](const Labellings& labellings, double* out) {
-    const Index batch = labellings.count();
+  double size = 0;  // Of the kernel's values and of the statistics, which sets the rounding error.
+  for (Index done = 0; done < count; done += kBatch) {
+    const Index batch = std::min(kBatch, count - done);
+    const Labellings labellings(split, seed, done, done + batch, execution);
+    // A sum of (sᵢ + κ)(sⱼ + κ) Kᵢⱼ for each labelling, then the sum of Kᵢⱼ, then its size.
     const auto body = [&](Index begin, Index end, double* sums) {
       const auto subsets = std::make_unique_for_overwrite<SubsetSums>();
       gram.visit(begin, end, [&](const Strip& strip) {
@@ -69,73 +60,45 @@ double permuted_mmd2(const Kernel& kernel, Points pooled, Index first, std::uint
           for (Index b = 0; b < batch; ++b) {
             const Block sum = (*subsets)(columns[b]);
             const std::uint32_t bits = rows[b] >> offset;
-            Part::Part folded{};
+            Part folded = 0.0;
 #pragma GCC unroll 4
             for (int k = 0; k < Block::kParts; ++k) {
-              folded += sum.part[k] * factors[(bits >> k * kRegister) % factors.size()].part[0];
+              folded.part[0] +=
+                  sum.part[k] * factors[(bits >> k * kRegister) % factors.size()].part[0];
             }
-            double total = folded[0] + folded[1];
-            for (int lane = 2; lane < kRegister; lane += 2)
-              total += folded[lane] + folded[lane + 1];
-            sums[b] += total;
+            sums[b] += lane_sum(folded);
           }
         }
       });
     };
     const Index grain = gram.grain(0.01 * static_cast<double>(batch));
     const std::vector<double> sums = reduce(execution, {{pooled.count, grain, batch + 2, body}});
-    for (Index b = 0; b < batch; ++b) out[b] = form.scale * sums[b] + form.constant * sums[batch];
-    return form.per_pair * sums[batch + 1];
-  };
-  return in_batches(split, seed, count, statistics, execution, job);
+    size = std::max(size, form.per_pair * sums[batch + 1]);
+    for (Index b = 0; b < batch; ++b) {
+      statistics[done + b] = form.scale * sums[b] + form.constant * sums[batch];
+      size = std::max(size, std::abs(statistics[done + b]));
+    }
+  }
+  return 256 * kEpsilon * size;
 }
 
-// With zᵢ = sᵢ + κ, 2 Σ zᵢ zⱼ xᵢ·xⱼ over i < j is ‖Σ zᵢ xᵢ‖² − Σ zᵢ² ‖xᵢ‖², and zᵢ² is
-// (1 + 2κ) zᵢ − κ(1 + κ). Lanes are coordinates, and one more lane after them holds ‖xᵢ‖².
-double permuted_linear_mmd2(Points pooled, Index first, std::uint64_t seed, Index count,
-                            double* statistics, Execution& execution) {
-  const Split split{first, pooled.count};
-  const Form form(split);
-  const Index size = pooled.size;
-  std::vector<double> lengths(pooled.count);
-  double length = 0;
-  for (Index i = 0; i < pooled.count; ++i) {
-    for (Index k = 0; k < size; ++k) lengths[i] += pooled[i][k] * pooled[i][k];
-    length += lengths[i];
-  }
-  const auto job = [&](const Labellings& labellings, double* out) {
-    const Index batch = labellings.count();
-    const auto body = [&](Index begin, Index end, double* sums) {
-      const auto subsets = std::make_unique_for_overwrite<SubsetSums>();
-      const int coordinates = filled(kBlock, begin, size);
-      const bool has_lengths = end > size;
-      std::vector<Block> values(kWord, 0.0), slopes(batch + 1, 0.0);
-      for (Index start = 0; start < pooled.count; start += kWord) {
-        const int width = filled(kWord, start, pooled.count);
-        for (int j = 0; j < width; ++j) {
-          const double* point = pooled[start + j] + begin;
-          for (int k = 0; k < coordinates; ++k) values[j][k] = point[k];
-          if (has_lengths) values[j][coordinates] = lengths[start + j];
-        }
-        subsets->tabulate(values.data(), width, form.shift);
-        const std::uint32_t* columns = labellings.words(start);
-        for (Index b = 0; b < batch; ++b) slopes[b] += (*subsets)(columns[b]);
-        slopes[batch] += subsets->total();
-        checkpoint();
-      }
-      for (Index b = 0; b <= batch; ++b) {
-        sums[b] = lane_sum(slopes[b] * slopes[b], coordinates);
-        if (has_lengths && b < batch) sums[b] -= (1 + 2 * form.shift) * slopes[b][coordinates];
-      }
-    };
-    const std::vector<double> sums = reduce(execution, {{size + 1, kBlock, batch + 1, body}});
-    const double rest = form.shift * (1 + form.shift) * length;
-    for (Index b = 0; b < batch; ++b) {
-      out[b] = 0.5 * (form.scale * (sums[b] + rest) + form.constant * (sums[batch] - length));
+void permuted_sums(Points pooled, Index first, std::uint64_t seed, Index begin, Index count,
+                   double* sums, Execution& execution) {
+  const Labellings labellings({first, pooled.count}, seed, begin, begin + count, execution);
+  // Here the lanes are coordinates.
+  parallel_for(execution, pooled.size, kBlock, [&](Index left, Index right) {
+    const auto subsets = std::make_unique_for_overwrite<SubsetSums>();
+    std::vector<Block> points(kWord, 0.0), totals(count, 0.0);
+    for (Index i = 0; i < pooled.count; i += kWord) {
+      const int width = filled(kWord, i, pooled.count);
+      for (int j = 0; j < width; ++j)
+        std::copy(pooled[i + j] + left, pooled[i + j] + right, points[j].data());
+      subsets->tabulate(points.data(), width, 0);
+      for (Index b = 0; b < count; ++b) totals[b] += (*subsets)(labellings.words(i)[b]);
     }
-    return length / static_cast<double>(pooled.count);
-  };
-  return in_batches(split, seed, count, statistics, execution, job);
+    for (Index b = 0; b < count; ++b)
+      std::copy_n(totals[b].data(), right - left, sums + b * pooled.size + left);
+  });
 }
 
 }  // namespace spd::embeddings

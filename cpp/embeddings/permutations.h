@@ -12,14 +12,13 @@
 
 namespace spd::embeddings {
 
-// Both write the statistics of labellings 0, ..., count - 1, and return how far rounding alone may
+// Writes the statistics of labellings 0, ..., count - 1, and returns how far rounding alone may
 // set two of them apart.
 double permuted_mmd2(const Kernel& kernel, Points pooled, Index first, std::uint64_t seed,
                      Index count, double* statistics, Execution& execution);
 
-// For k(x, y) = x·y, in time proportional to the number of points. It loses the digits of the
-// points' offset from the origin, and of a single point that dwarfs the rest.
-double permuted_linear_mmd2(Points pooled, Index first, std::uint64_t seed, Index count,
-                            double* statistics, Execution& execution);
+// Row b of `sums` is the sum of the points on the smaller side of labelling begin + b, b < count.
+void permuted_sums(Points pooled, Index first, std::uint64_t seed, Index begin, Index count,
+                   double* sums, Execution& execution);
 
 }  // namespace spd::embeddings

@@ -9,11 +9,11 @@ std::vector<double> reduce(Execution& execution, std::initializer_list<Reduction
   };
   std::vector<Task> tasks;
   Index part_size = 0, sum_size = 0;
-  double work = 0;  // In full tasks.
+  double work = 0;  // In full tasks: less than two are not worth a thread.
   for (const Reduction& each : reductions) {
     for (Index begin = 0; begin < each.count; begin += each.grain) {
       tasks.push_back({&each, begin, part_size, sum_size});
-      part_size += each.size + 8;  // No cache line is shared.
+      part_size += each.size + 8;  // The padding keeps tasks out of each other's cache lines.
     }
     sum_size += each.size;
     work += static_cast<double>(each.count) / static_cast<double>(each.grain);
@@ -26,12 +26,12 @@ std::vector<double> reduce(Execution& execution, std::initializer_list<Reduction
       of->body(begin, std::min(of->count, begin + of->grain), &parts[part]);
     }
   });
-  std::vector<long double> wide(sum_size);
+  std::vector<CompensatedSum<double>> totals(sum_size);
   for (const Task& task : tasks) {
-    for (Index k = 0; k < task.of->size; ++k) wide[task.sum + k] += parts[task.part + k];
+    for (Index k = 0; k < task.of->size; ++k) totals[task.sum + k].add(parts[task.part + k]);
   }
-  std::vector<double> sums(sum_size);
-  for (Index k = 0; k < sum_size; ++k) sums[k] = held(static_cast<double>(wide[k]));
+  std::vector<double> sums;
+  for (const auto& total : totals) sums.push_back(total.sum);
   return sums;
 }
 

@@ -3,9 +3,21 @@
 
 #include <vector>
 
-#include "embeddings/gram.h"
+#include "core/parallel.h"
 
 namespace spd::embeddings {
+
+// Kahan's sum of doubles or of Blocks, whose error does not grow with the number of terms.
+template <class Number>
+struct CompensatedSum {
+  Number sum = 0.0, excess = 0.0;
+
+  void add(const Number& term) {
+    const Number corrected = term - excess, next = sum + corrected;
+    excess = (next - sum) - corrected;
+    sum = next;
+  }
+};
 
 // body(begin, end, sums) adds the terms of items [begin, end) to `size` zeros.
 struct Reduction {
@@ -14,7 +26,6 @@ struct Reduction {
 };
 
 // The sums of each, end to end. They share one loop, so threads start once and finish together.
-// A sum that overflows is refused.
 std::vector<double> reduce(Execution& execution, std::initializer_list<Reduction> reductions);
 
 }  // namespace spd::embeddings

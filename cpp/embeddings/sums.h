@@ -1,7 +1,7 @@
 // Sums over a Gram matrix, for functions f = Σ aᵢ k(·, xᵢ) in the kernel's Hilbert space.
 //
 // The larger set of points goes in the lanes and is shared among the threads, and a sample against
-// itself costs half. A result that overflows is refused.
+// itself costs half.
 #pragma once
 
 #include "embeddings/gram.h"
@@ -18,6 +18,9 @@ void gram_matrix(const Kernel& kernel, Points x, Points y, double* out, Executio
 
 // The same for a sample against itself, symmetric to the last bit.
 void gram_matrix(const Kernel& kernel, Points x, double* out, Execution& execution);
+
+// The pairs i < j alone: out[j (j − 1) / 2 + i] = k(xᵢ, xⱼ)
+void gram_triangle(const Kernel& kernel, Points x, double* out, Execution& execution);
 
 // out[j] = f(queries[j])
 void evaluate(const Kernel& kernel, Expansion f, Points queries, double* out, Execution& execution);
@@ -38,10 +41,5 @@ struct Comparison {
   double inner;
 };
 Comparison compare(const Kernel& kernel, Expansion f, Expansion g, Execution& execution);
-
-// ‖f‖² for k(x, y) = (x − origin)·(y − origin), in one pass over the points, where f is the
-// vector Σ aᵢ (xᵢ − origin). That vector is left in `slope`.
-SquaredNorm linear_squared_norm(Expansion f, const double* origin, double* slope,
-                                Execution& execution);
 
 }  // namespace spd::embeddings

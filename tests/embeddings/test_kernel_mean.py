@@ -110,7 +110,7 @@ def test_weights_repeat_and_remove_points():
     assert lopsided.inner(lopsided, unbiased=True) == approx(np.exp(-0.5))
 
 
-@pytest.mark.parametrize("scale", [1e-200, 1e200])
+@pytest.mark.parametrize("scale", [1e-45, 1e45])
 def test_norm_of_a_tiny_or_huge_multiple(scale):
     m = sk.KernelMean([0, 1], K)
     assert (scale * m).norm() / scale == approx(m.norm())
@@ -123,7 +123,7 @@ def test_linear_kernel_far_from_the_origin(rng):
     assert m.distance(other) == approx(np.linalg.norm(X.mean(0) - Y.mean(0)), rel=1e-12)
 
 
-@pytest.mark.parametrize("scale", [1e-150, 1e150])
+@pytest.mark.parametrize("scale", [1e-45, 1e45])
 def test_limit_law_of_the_linear_kernel_at_any_scale(scale, rng):
     X = rng.standard_normal((30, 2))
 
@@ -151,6 +151,41 @@ def test_pickle_is_plain_and_numbered(rng):
     assert (mean.squared_error(), doubled(np.eye(2))) == (error, 2 * m(np.eye(2)))
     with pytest.raises(ValueError, match="format 99; upgrade"):
         mean.__setstate__(m.__getstate__() | {"format": 99})
+
+
+MEAN, RESULT = sk.KernelMean(np.eye(3), K), sk.mmd_test([0, 1], [2, 3], K, 9)
+
+
+@pytest.mark.parametrize(
+    ("whole", "damage"),
+    [
+        (K, {"sigma": 0.0}),
+        (K, {"scales": (1.0, np.nan)}),
+        (kernels.Matern(1), {"nu": 99.5}),
+        (kernels.Polynomial(), {"degree": -1}),
+        (kernels.Custom(np.inner), {"function": None}),
+        (MEAN, {"_coefficients": np.zeros(3)}),
+        (MEAN, {"_coefficients": np.ones(3)}),
+        (MEAN, {"_coefficients": np.array([1.0, 1, -1])}),
+        (MEAN, {"_kernel": kernels.Gaussian()}),
+        (MEAN, {"_kernel": kernels.LogEuclidean(1)}),
+        (MEAN, {"_kernel": None}),
+        (MEAN, {"_n_jobs": 0}),
+        (-MEAN, {"_coefficients": np.ones(2)}),
+        (-MEAN, {"_rows": np.ones((3, 2))}),
+        (-MEAN, {"_rows": np.full((3, 3), np.nan)}),
+        (-MEAN, {"_shape": (4,)}),
+        (RESULT, {"pvalue": 0.0}),
+        (RESULT, {"null_distribution": None}),
+        (RESULT, {"kernel": "gaussian"}),
+    ],
+)
+def test_damaged_state_is_refused(whole, damage):
+    state = whole.__getstate__()
+    lacking = {name: value for name, value in state.items() if name not in damage}
+    for damaged in state | damage, lacking:
+        with pytest.raises(ValueError, match="is damaged"):
+            object.__new__(type(whole)).__setstate__(damaged)
 
 
 @pytest.mark.parametrize("kernel", [None, kernels.Linear()])

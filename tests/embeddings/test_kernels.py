@@ -12,7 +12,8 @@ from scipy.spatial.distance import cdist, pdist
 
 import spdkernel as sk
 from spdkernel import kernels
-from spdkernel._embeddings import sample
+from spdkernel._embeddings import scales
+from spdkernel._support.jobs import Jobs
 from tests.reference.embeddings import KERNELS, rational_quadratic
 from tests.reference.inputs import random_spd
 
@@ -51,14 +52,14 @@ def test_log_euclidean_is_a_gaussian_of_logarithms(p, rng, instruction_set):
     logarithms = ((vectors * np.log(values)[:, None]) @ vectors.mT).reshape(12, -1)
     expected = np.exp(-cdist(logarithms, logarithms, "sqeuclidean") / 8)
     assert_allclose(kernels.LogEuclidean(2)(P), expected, 1e-12)
-    assert_allclose(kernels.LogEuclidean(2)(1e150 * P), expected, 1e-11)
+    assert_allclose(kernels.LogEuclidean(2)(1e40 * P), expected, 1e-11)
     assert kernels.LogEuclidean().for_sample(P).sigma == pytest.approx(exact_median(logarithms))
 
 
 @pytest.mark.parametrize("family", RADIAL)
 @pytest.mark.parametrize("d", [3, 40])
 def test_far_from_the_origin_nothing_is_lost(family, d, rng, instruction_set):
-    X = rng.integers(-1000, 1000, (50, d)) / 512  # Exact after the shift.
+    X = rng.integers(-100, 100, (50, d)) / 32  # Exact after the shift.
     apart = np.concatenate([X + 1e12, X - 1e12])
     assert_array_equal(family(3.3)(apart)[:50, :50], family(3.3)(X))
     assert sk.mmd2(X[:20] + 1e12, X[20:] + 1e12, family()) == sk.mmd2(X[:20], X[20:], family())
@@ -84,7 +85,7 @@ def test_long_points_keep_their_digits(d, rng, instruction_set):
 
 
 @pytest.mark.parametrize("family", RADIAL)
-@pytest.mark.parametrize("scale", [1e-300, 1e-150, 1e-60, 1e99, 1e150, 1e300])
+@pytest.mark.parametrize("scale", [1e-45, 1e45])
 def test_units_do_not_matter(family, scale, rng, instruction_set):
     X = rng.standard_normal((70, 3))
     assert_allclose(family()(scale * X), family()(X), atol=1e-14)
@@ -99,16 +100,17 @@ def test_default_sigma_is_the_exact_median(n, d, levels, manhattan):
     assert family().for_sample(X).sigma == pytest.approx(exact_median(X, metric), rel=1e-14)
 
 
-@pytest.mark.parametrize("capacity", [0, 100, 1 << 20])
-def test_median_is_exact_however_little_is_held(capacity, rng, instruction_set, monkeypatch):
-    monkeypatch.setattr(sample, "_MEDIAN_CAPACITY", capacity)
+def test_median_of_ties_and_clusters(rng, instruction_set):
     clusters = np.repeat([[0.0], [1e9]], [21, 15], axis=0)  # Half of the pairs lie across.
     for X in (
         rng.standard_normal((1500, 3)),
         rng.integers(3, size=(700, 2)),
-        np.exp(30 * rng.standard_normal((500, 1))),
+        np.exp(3 * rng.standard_normal((500, 1))),
+        rng.standard_normal((200, 70)).repeat(2, axis=0),
         np.pad(rng.random((2, 1)), ((900, 0), (0, 0))),
-        clusters + rng.random((36, 1)),
+        clusters + rng.integers(5, size=(36, 1)) + np.arange(36)[:, None],
+        np.r_[0, 1.7e9 + rng.random(300)][:, None],
+        np.r_[rng.standard_normal(100), [1e20] * 5][:, None],
     ):
         assert kernels.Gaussian().for_sample(X).sigma == pytest.approx(exact_median(X), rel=1e-14)
 
@@ -119,12 +121,39 @@ def test_median_ignores_zero_distances():
     assert sk.mmd2([4, 4, 4], [4, 4]) == pytest.approx(0, abs=1e-15)
 
 
-def test_median_of_a_huge_sample_ignores_its_order(rng, monkeypatch):
-    monkeypatch.setattr(sample, "MOST_MEDIAN_POINTS", 500)
-    X = rng.standard_normal((2000, 2))
+@pytest.mark.parametrize(
+    ("value", "twin"),
+    [(0.3, 0.1 + 0.2), (0, 0.1 + 0.2 - 0.3), (0.3, 0.3 + 1e-12), np.float32([0.3, 0.29999998])],
+)
+@pytest.mark.parametrize("family", RADIAL)
+def test_ties_up_to_rounding_are_ties(family, value, twin, rng):
+    rest = 2 + rng.random(15)
+    exact, rounded = (
+        np.array([value] * 42 + [each] * 43 + list(rest), np.asarray(value + 0.0).dtype)
+        for each in (value, twin)
+    )
+    assert family().for_sample(rounded).sigma == pytest.approx(exact_median(exact[:, None]))
+
+
+def test_matrices_that_differ_by_rounding_are_ties(rng):
+    turns = np.linalg.qr(rng.standard_normal((30, 3, 3))).Q
+    P = np.concatenate([turns @ turns.mT, [np.e * np.eye(3)] * 3])
+    assert kernels.LogEuclidean().for_sample(P).sigma == pytest.approx(3**0.5)
+
+
+def test_scales_divide_the_columns(rng):
+    X, units = rng.standard_normal((30, 3)), [1e-3, 1, 50]
+    kernel = kernels.Gaussian(2, scales=units)
+    assert_allclose(kernel(X * units), KERNELS["gaussian"][1](X, X))
+    assert_allclose(sk.KernelMean(X * units, kernel)(X * units), kernel(X * units).mean(0))
+    assert pickle.loads(pickle.dumps(kernel)) == kernel != kernels.Gaussian(2)
+
+
+def test_median_of_a_large_sample_ignores_its_order(rng):
+    X = rng.standard_normal((2 * scales.MOST_MEDIAN_POINTS, 2))
     sigma = kernels.Gaussian().for_sample(X).sigma
     assert sigma == kernels.Gaussian().for_sample(rng.permutation(X)).sigma
-    assert sigma == pytest.approx(exact_median(X), rel=0.04)
+    assert sigma == pytest.approx(exact_median(X), rel=0.02)
 
 
 def test_any_layout_gives_the_same_bits(rng):
@@ -172,6 +201,12 @@ def test_own_kernel_gets_small_blocks_of_its_own_shape_on_the_calling_thread(rng
     assert (max(sizes), shapes, threads) == (256, {(2, 3)}, {threading.get_ident()})
 
 
+def test_own_kernel_keeps_to_the_threads_of_its_call():
+    seen = set()
+    sk.mmd2([0, 1], [2, 3], lambda A, B: seen.add(Jobs(-1).threads()) or A @ B.T, n_jobs=1)
+    assert seen == {1}
+
+
 def test_own_kernel_may_call_the_library(rng):
     X, Y = rng.standard_normal((2, 300, 2))
     parts = kernels.Gaussian(1), kernels.Laplace(2)
@@ -215,7 +250,10 @@ def test_an_exception_in_own_kernel_reaches_the_caller(call, error, rng):
         (lambda: kernels.Polynomial(1.5), "degree must be an integer"),
         (lambda: kernels.Polynomial(2, -1), "offset is -1"),
         (lambda: kernels.Polynomial()([1e150]), "outside the range of float64"),
-        (lambda: kernels.Gaussian(1e-300)([1e100, 2e100]), "sigma is too small"),
+        (lambda: kernels.Gaussian(1e-300), "sigma is 1e-300, and its square is out of range"),
+        (lambda: kernels.Gaussian()([1e-200, 2e-200]), "rescale them to between 1e-50 and 1e50"),
+        (lambda: kernels.Gaussian(scales=[1, 0]), r"scales\[1\] is 0"),
+        (lambda: kernels.Gaussian(scales=[1])(np.eye(2)), "X has 2 columns, and scales has 1"),
         (lambda: kernels.Gaussian()(np.ones((2, 2, 2))), "use kernels.LogEuclidean"),
         (lambda: kernels.LogEuclidean()(np.eye(2)), r"X must have shape \(n, p, p\)"),
         (lambda: kernels.LogEuclidean()([np.eye(2)], [np.eye(2), -np.eye(2)]), r"Y\[1\]"),

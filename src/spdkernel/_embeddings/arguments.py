@@ -27,6 +27,8 @@ def as_confidence(value: float) -> float:
 def as_seed(random_state: RandomState) -> int:
     """64 random bits. A generator is advanced, as by any other draw."""
     try:
+        if isinstance(random_state, np.random.RandomState):  # NumPy before 2.2 cannot convert one.
+            return int(random_state.randint(2**64, dtype=np.uint64))
         generator = np.random.default_rng(random_state)
     except (TypeError, ValueError):
         raise ValueError(

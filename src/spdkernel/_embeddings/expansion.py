@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from .._support.arrays import Floats, as_finite, as_number, as_reals, column_names, require_columns
 from .._support.jobs import Jobs
-from .._support.storage import Stored
-from ..kernels import KernelLike, _as_kernel
+from .._support.storage import State, Stored
+from .families import KernelLike, as_kernel
 from .kernel import Kernel, SquaredNorm, not_negative
 from .sample import Sample, pool, require_alike
 
@@ -31,11 +31,16 @@ class KernelExpansion(Stored):
     _columns: tuple[str, ...] | None = None  # Of X, if it was a data frame.
 
     def __init__(
-        self, X: ArrayLike, coefficients: ArrayLike, kernel: KernelLike = None, *, n_jobs: int = -1
+        self,
+        X: ArrayLike,
+        coefficients: ArrayLike,
+        kernel: KernelLike = None,
+        *,
+        n_jobs: int | None = -1,
     ) -> None:
         self._columns = column_names(X, may_be_row=False)
         X, jobs = as_reals("X", X), Jobs(n_jobs)
-        kernel = _as_kernel(kernel, X)
+        kernel = as_kernel(kernel, X)
         sample = kernel._sample("X", X, jobs)
         coefficients = as_finite("coefficients", coefficients)
         if coefficients.shape != (len(X),):
@@ -44,11 +49,38 @@ class KernelExpansion(Stored):
             )
         self._set(kernel._for(jobs, sample), sample.apart_from(X), coefficients.copy(), n_jobs)
 
-    def _set(self, kernel: Kernel, sample: Sample, coefficients: Floats, n_jobs: int) -> Self:
+    def _set(
+        self, kernel: Kernel, sample: Sample, coefficients: Floats, n_jobs: int | None
+    ) -> Self:
         self._kernel, self._coefficients, self._n_jobs = kernel, coefficients, n_jobs
-        self._rows, self._shape = sample
-        self._known_norm: tuple[float, ...] | None = None
+        self._rows, self._shape = sample.rows, sample.shape
+        self._known_norm: SquaredNorm | None = None
         return self
+
+    def _state(self) -> State:
+        names = "_kernel", "_rows", "_shape", "_coefficients", "_columns", "_n_jobs"
+        return {name: getattr(self, name) for name in names}
+
+    def _restore(self, state: State) -> None:
+        kernel, shape, n_jobs = state["_kernel"], tuple(state["_shape"]), state["_n_jobs"]
+        rows = as_finite("X", state["_rows"])
+        coefficients = as_finite("coefficients", state["_coefficients"])
+        count = coefficients.size
+        if not (
+            rows.size
+            and coefficients.shape == (count,)
+            and rows.shape == (count, kernel._row_length(shape))
+            and kernel._point_shape("X", (count, *shape)) == shape
+        ):
+            raise ValueError(
+                f"its points of shape {shape} are held as {rows.shape}, with coefficients of shape "
+                f"{coefficients.shape}"
+            )
+        sample = Sample(rows, shape)
+        if kernel._for(Jobs(n_jobs), sample) is not kernel:
+            raise ValueError("its kernel has no sigma")
+        self._columns = state.get("_columns")
+        self._set(kernel, sample, coefficients, n_jobs)
 
     @property
     def kernel(self) -> Kernel:
@@ -90,9 +122,6 @@ class KernelExpansion(Stored):
 
     def norm(self) -> float:
         """The norm in the Hilbert space."""
-        unit = float(np.abs(self._coefficients).max())
-        if unit and not 1e-12 < unit < 1e12:  # The square might be out of range.
-            return unit * (self / unit).norm()
         total, off_diagonal, _ = self._squared_norm()
         return math.sqrt(not_negative(total, abs(off_diagonal)))
 
@@ -103,9 +132,10 @@ class KernelExpansion(Stored):
 
     def _squared_norm(self) -> SquaredNorm:
         if self._known_norm is None:
-            found = self._kernel._squared_norm(self._sample, self._coefficients, self._jobs)
-            self._known_norm = tuple(found)
-        return SquaredNorm(*self._known_norm)
+            self._known_norm = self._kernel._squared_norm(
+                self._sample, self._coefficients, self._jobs
+            )
+        return self._known_norm
 
     def _require_same_space(self, name: str, other: KernelExpansion) -> None:
         if not isinstance(other, KernelExpansion):

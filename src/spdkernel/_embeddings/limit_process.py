@@ -15,18 +15,12 @@ import numpy as np
 
 from .._support.arrays import Floats
 from .._support.jobs import Jobs
-from .kernel import Kernel
+from .kernel import Kernel, require_in_range
 from .sample import Sample
 
 _POINTS = 2048  # In a block, and in the largest covariance matrix.
 _DRAWS = 2048
 _NUMBERS = 1 << 21  # In a block of D.
-
-
-def held(value: float) -> float:
-    if not math.isfinite(value):
-        raise ValueError("the covariance is outside the range of float64; rescale the points")
-    return value
 
 
 def _spans(count: int, step: int) -> Iterator[slice]:
@@ -96,12 +90,9 @@ class LimitProcess:
 
     def _covariance_factor(self) -> Floats:
         count = len(self.mean)
-        covariance, unit = np.zeros((count, count)), 1.0 if self.kernel._is_bounded else 0.0
+        covariance = np.zeros((count, count))
         with np.errstate(over="ignore", invalid="ignore"):
             for block in self._deviations(slice(None), _NUMBERS // count):
-                if not self.kernel._is_bounded:  # Its square may be out of range.
-                    unit = unit or float(np.abs(block).max())
-                    block /= unit or 1.0
                 covariance += block.T @ block
-            held(covariance.trace())
-        return unit * _factor(covariance)
+            require_in_range(covariance.trace())
+        return _factor(covariance)

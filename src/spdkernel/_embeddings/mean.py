@@ -5,6 +5,7 @@ Numbers of theorems are those of Fukumizu, Introduction to Kernel Methods, secti
 
 from __future__ import annotations
 
+import functools
 import math
 from statistics import NormalDist
 from typing import NamedTuple
@@ -14,13 +15,13 @@ from numpy.typing import ArrayLike
 
 from .._support.arrays import Floats, allocate, as_number, as_reals, as_weights, column_names
 from .._support.jobs import Jobs
-from ..kernels import KernelLike, _as_kernel
+from .._support.storage import State
 from .arguments import RandomState, as_confidence, as_count, as_seed
 from .expansion import KernelExpansion
-from .kernel import not_negative
-from .limit_process import LimitProcess, held
+from .families import KernelLike, as_kernel
+from .kernel import not_negative, require_in_range
+from .limit_process import LimitProcess
 from .mmd import squared_distance
-from .sample import Sample
 
 
 class Interval(NamedTuple):
@@ -47,11 +48,11 @@ class KernelMean(KernelExpansion):
         kernel: KernelLike = None,
         weights: ArrayLike | None = None,
         *,
-        n_jobs: int = -1,
+        n_jobs: int | None = -1,
     ) -> None:
         self._columns = column_names(X, may_be_row=False)
         X, jobs = as_reals("X", X), Jobs(n_jobs)
-        kernel = _as_kernel(kernel, X)
+        kernel = as_kernel(kernel, X)
         sample = kernel._sample("X", X, jobs)
         if weights is None:
             shares = np.full(len(X), 1 / len(X))
@@ -60,9 +61,20 @@ class KernelMean(KernelExpansion):
             shares = shares / shares.max()
             shares /= shares.sum()
             if not shares.all():
-                sample, shares = Sample(sample.rows[shares > 0], sample.shape), shares[shares > 0]
+                sample, shares = sample.part(shares > 0), shares[shares > 0]
         self._set(kernel._for(jobs, sample), sample.apart_from(X), shares, n_jobs)
-        self._same_point = 1 / len(X) if weights is None else _dot(shares, shares)
+
+    def _restore(self, state: State) -> None:
+        super()._restore(state)
+        shares = as_weights("weights", self._coefficients, len(self._rows))
+        if not math.isclose(shares.sum(), 1):
+            raise ValueError(f"its weights add up to {shares.sum():g}, not 1")
+
+    @functools.cached_property
+    def _same_point(self) -> float:
+        """Σ wᵢ²: the chance that two draws from the sample are the same point."""
+        shares = self._coefficients
+        return float(shares[0]) if (shares == shares[0]).all() else _dot(shares, shares)
 
     @property
     def effective_size(self) -> float:
@@ -106,8 +118,8 @@ class KernelMean(KernelExpansion):
     def squared_error(self) -> float:
         """An unbiased estimate of E ‖m̂ − m‖² = (E k(X, X) − E k(X, X′)) / n (Theorem 8.3)."""
         distinct = self._distinct_points("an unbiased estimate")
-        centred = self._kernel._centred_norm(self._sample, self._coefficients, self._jobs)
-        total, _, trace = centred or self._squared_norm()
+        (centred,) = self._kernel._centred(self._sample)
+        total, _, trace = self._kernel._squared_norm(centred, self._coefficients, self._jobs)
         # trace − total is half of Σ wᵢ wⱼ ‖k(·, Xᵢ) − k(·, Xⱼ)‖², in which i = j adds nothing.
         return self._same_point * not_negative(trace - total, trace) / distinct
 
@@ -136,27 +148,24 @@ class KernelMean(KernelExpansion):
             )
         return math.sqrt(bound * self._same_point) * (1 + math.sqrt(2 * tail))
 
-    def _deviations(self, name: str, f: KernelExpansion) -> tuple[float, float, Floats]:
-        """The mean of f(X), a unit, and a vector as long as its standard deviation in that unit."""
+    def _deviations(self, name: str, f: KernelExpansion) -> tuple[float, Floats]:
+        """The mean of f(X), and a vector whose length is its standard deviation."""
         self._require_same_space(name, f)
         distinct = self._distinct_points("a covariance")
         values = f._at(self._sample)
-        unit = float(np.abs(values).max()) or 1.0
-        values /= unit
         mean = _dot(values, self._coefficients)
-        return mean * unit, unit, (values - mean) * np.sqrt(self._coefficients / distinct)
+        return mean, (values - mean) * np.sqrt(self._coefficients / distinct)
 
     def covariance(self, f: KernelExpansion, g: KernelExpansion | None = None) -> float:
         """An unbiased estimate of R(f, g) = Cov[f(X), g(X)] (Theorem 8.5). g defaults to f."""
-        _, f_unit, of_f = first = self._deviations("f", f)
-        _, g_unit, of_g = first if g is None or g is f else self._deviations("g", g)
-        return held(_dot(of_f, of_g) * f_unit * g_unit)
+        of_f = self._deviations("f", f)[1]
+        return _dot(of_f, of_f if g is None or g is f else self._deviations("g", g)[1])
 
     def confidence_interval(self, f: KernelExpansion, confidence: float = 0.95) -> Interval:
         """The large-sample normal interval for E f(X), for an f chosen without this sample."""
         quantile = -NormalDist().inv_cdf((1 - as_confidence(confidence)) / 2)
-        mean, unit, deviations = self._deviations("f", f)
-        radius = quantile * unit * math.sqrt(_dot(deviations, deviations) * self._same_point)
+        mean, deviations = self._deviations("f", f)
+        radius = quantile * math.sqrt(_dot(deviations, deviations) * self._same_point)
         return Interval(mean - radius, mean + radius)
 
     def _limit_process(self, Y: ArrayLike) -> tuple[LimitProcess, tuple[int, ...]]:
@@ -208,4 +217,6 @@ class KernelMean(KernelExpansion):
 
 def _dot(a: Floats, b: Floats) -> float:
     """Not BLAS, whose sum depends on its threads."""
-    return float(np.einsum("i,i->", a, b))
+    total = float(np.einsum("i,i->", a, b))
+    require_in_range(total)
+    return total

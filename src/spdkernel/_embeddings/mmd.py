@@ -4,31 +4,53 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._support.arrays import Floats, allocate, as_reals, column_names, require_columns
+from .._support.arrays import Floats, Reals, allocate, as_finite, as_number, as_reals, column_names
 from .._support.jobs import Jobs
-from ..kernels import KernelLike, _as_kernel
+from .._support.storage import State, Stored
 from .arguments import RandomState, as_count, as_seed
-from .kernel import Kernel, not_negative
+from .columns import ROUNDING, column_statistics, ranked_pvalues
+from .families import Gaussian, KernelLike, LogEuclidean, as_kernel
+from .kernel import Kernel, not_negative, require_sample_columns
 from .sample import Sample, pool
+from .scales import column_spreads, median_distance, merge_ties
+
+_WIDTHS = (0.25, 0.5, 1.0)  # The default test's σ, as multiples of the median distance.
 
 
 @dataclass(frozen=True, eq=False)
-class MMDTestResult:
+class MMDTestResult(Stored):
     """What `mmd_test` found. It unpacks and is indexed as `(statistic, pvalue)`.
 
     `null_distribution` holds the statistic under each permutation. `kernel` has its σ settled; of
-    several kernels, it is the one that gave the statistic.
+    several kernels, it is the one with the highest score.
+
+    `columns` maps each column's name or index to its own p-value, which allows for the number of
+    columns. The one that differs most is first. It is empty for matrices or a given kernel.
     """
 
     statistic: float
     pvalue: float
     null_distribution: Floats = field(repr=False)
     kernel: Kernel
+    columns: dict[str | int, float] = field(default_factory=dict, repr=False)
+
+    def _from_format_1(self, state: State) -> State:
+        return {**state, "columns": {}}
+
+    def _restore(self, state: State) -> None:
+        pvalue = as_number("pvalue", state["pvalue"], positive=True)
+        null = as_finite("null_distribution", state["null_distribution"])
+        if pvalue > 1 or null.ndim != 1 or not isinstance(state["kernel"], Kernel):
+            raise ValueError(
+                "it needs a p-value of at most 1, a 1-D null_distribution and a kernel"
+            )
+        statistic, columns = as_number("statistic", state["statistic"]), dict(state["columns"])
+        vars(self).update(vars(MMDTestResult(statistic, pvalue, null, state["kernel"], columns)))
 
     def __iter__(self) -> Iterator[float]:
         return iter((self.statistic, self.pvalue))
@@ -59,7 +81,7 @@ def mmd2(
     kernel: KernelLike = None,
     unbiased: bool = True,
     *,
-    n_jobs: int = -1,
+    n_jobs: int | None = -1,
 ) -> float:
     """Estimates ‖m_X − m_Y‖² = E k(X, X′) + E k(Y, Y′) − 2 E k(X, Y).
 
@@ -67,9 +89,9 @@ def mmd2(
     `KernelMean`; a missing σ comes from the two samples pooled. The unbiased estimate leaves out
     the terms k(x, x), and can be negative. The biased one is ‖m̂_X − m̂_Y‖².
     """
-    require_columns("Y", column_names(Y), column_names(X, may_be_row=False))
+    require_sample_columns(X, Y)
     X, jobs = as_reals("X", X), Jobs(n_jobs)
-    kernel = _as_kernel(kernel, X)
+    kernel = as_kernel(kernel, X)
     x, y = kernel._samples(X, Y, jobs)
     if unbiased:
         _require_pairs(x, y)
@@ -89,36 +111,69 @@ def mmd_test(
     n_permutations: int = 999,
     random_state: RandomState = None,
     *,
-    n_jobs: int = -1,
+    n_jobs: int | None = -1,
 ) -> MMDTestResult:
     """Tests whether X and Y come from one distribution, by permuting the pooled sample.
 
-    The statistic is the unbiased `mmd2`. The p-value is (1 + count) / (1 + n_permutations), where
-    count is the number of permutations whose statistic is as large, ties included.
+    The points must be independent. The p-value is (1 + count) / (1 + n_permutations), where count
+    is the number of permutations whose statistic is as large, ties included.
 
-    Given a list of kernels, each one's MMD² is standardised by its mean and standard deviation
-    under the same permutations, and the statistic is the largest. The level stays exact.
+    With one kernel, the statistic is the unbiased `mmd2`. Given a list, each one's MMD² is
+    standardised by its mean and standard deviation under the same permutations, and the statistic
+    is the highest of these scores. The level stays exact.
+
+    The default is such a list: Gaussians of three widths, on the columns as they are and on columns
+    of equal spread, and with them a rank test of each column. For matrices, it is LogEuclidean of
+    three widths.
     """
-    require_columns("Y", column_names(Y), column_names(X, may_be_row=False))
+    require_sample_columns(X, Y)
+    names = column_names(X, may_be_row=False) or column_names(Y, may_be_row=False)
     X, Y, jobs = as_reals("X", X), as_reals("Y", Y), Jobs(n_jobs)
-    given = kernel if isinstance(kernel, Sequence) and not isinstance(kernel, str) else [kernel]
-    if not given:
+    count, seed = as_count("n_permutations", n_permutations) + 1, as_seed(random_state)
+    if kernel is None:
+        kernels = _default_kernels(X, Y, jobs)
+    elif isinstance(kernel, Sequence) and not isinstance(kernel, str):
+        kernels = [as_kernel(each, X) for each in kernel]
+    else:
+        kernels = [as_kernel(kernel, X)]
+    if not kernels:
         raise ValueError("kernel is an empty list; give at least one kernel")
-    kernels = [_as_kernel(each, X) for each in given]
-    statistics = allocate((len(kernels), as_count("n_permutations", n_permutations) + 1))
-    rounding, seed = np.empty((len(kernels), 1)), as_seed(random_state)
+
+    values, rounding = allocate((len(kernels), count)), np.empty((len(kernels), 1))
     for i, each in enumerate(kernels):
-        x, y = each._samples(X, Y, jobs)
-        _require_pairs(x, y)
-        pooled = pool(x, y)
+        pooled = _pooled(each, X, Y, jobs)
         kernels[i] = each._for(jobs, pooled)
-        rounding[i] = kernels[i]._permuted(pooled, len(X), seed, statistics[i], jobs)
-    if len(kernels) > 1:
-        statistics, rounding = _standardise(statistics, rounding)
-    as_large = (statistics + rounding).max(0) >= (statistics[:, 0] - rounding[:, 0]).max()
-    largest, best = statistics.max(0), kernels[statistics[:, 0].argmax()]
-    pvalue = int(np.count_nonzero(as_large)) / len(as_large)
-    return MMDTestResult(float(largest[0]), pvalue, largest[1:], best)
+        rounding[i] = kernels[i]._permuted(pooled, len(X), seed, values[i], jobs)
+    columns = {}
+    if kernel is None and X.ndim < 3:
+        largest, rows = allocate((count,)), merge_ties(_pooled(Gaussian(), X, Y, jobs))
+        observed = column_statistics(rows, len(X), seed, largest, jobs)
+        columns = ranked_pvalues(observed, largest, names)
+        values, rounding = np.vstack([values, largest]), np.vstack([rounding, ROUNDING])
+    if len(values) > 1:
+        values, rounding = _standardise(values, rounding)
+    as_large = (values + rounding).max(0) >= (values[:, 0] - rounding[:, 0]).max()
+    statistics, best = values.max(0), kernels[values[: len(kernels), 0].argmax()]
+    pvalue = int(np.count_nonzero(as_large)) / count
+    return MMDTestResult(float(statistics[0]), pvalue, statistics[1:], best, columns)
+
+
+def _pooled(kernel: Kernel, X: Reals, Y: Reals, jobs: Jobs) -> Sample:
+    x, y = kernel._samples(X, Y, jobs)
+    _require_pairs(x, y)
+    return pool(x, y)
+
+
+def _default_kernels(X: Reals, Y: Reals, jobs: Jobs) -> list[Kernel]:
+    family = LogEuclidean() if X.ndim == 3 else Gaussian()
+    pooled = _pooled(family, X, Y, jobs)
+    medians = [(family, median_distance(pooled, False, jobs))]
+    if X.ndim == 2 and X.shape[1] > 1:
+        rows = merge_ties(pooled)
+        spreads = column_spreads(rows)
+        scaled = Sample(rows / spreads, pooled.shape)
+        medians += [(Gaussian(scales=tuple(spreads)), median_distance(scaled, False, jobs))]
+    return [replace(each, sigma=width * sigma) for each, sigma in medians for width in _WIDTHS]
 
 
 def _standardise(statistics: Floats, rounding: Floats) -> tuple[Floats, Floats]:

@@ -1,32 +1,35 @@
-"""A sample as the core reads it, and the median distance between its points."""
+"""A sample as the core reads it."""
 
 from __future__ import annotations
 
+import sys
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .. import _core
 from .._support.arrays import Floats, Reals
-from .._support.jobs import Jobs
-
-MOST_MEDIAN_POINTS = 65_536
-_MEDIAN_CAPACITY = 1 << 20  # Distances held at once.
 
 
 class Sample(NamedTuple):
-    """Finite, C-ordered rows, one for each point, and the shape that a point has for the caller."""
+    """Finite, C-ordered rows, one for each point, and the shape that a point has for the caller.
+
+    Rounding may have moved a coordinate x by about `epsilon` times the larger of |x| and
+    `least_size`.
+    """
 
     rows: Floats
     shape: tuple[int, ...]
+    epsilon: float = sys.float_info.epsilon
+    least_size: float = 0.0
 
-    def part(self, which: slice) -> Sample:
-        return Sample(self.rows[which], self.shape)
+    def part(self, which: slice | NDArray[np.bool_]) -> Sample:
+        return self._replace(rows=self.rows[which])
 
     def apart_from(self, array: Reals) -> Sample:
         """The same points, safe from later changes to the caller's array."""
         is_shared = np.may_share_memory(self.rows, array)
-        return Sample(self.rows.copy(), self.shape) if is_shared else self
+        return self._replace(rows=self.rows.copy()) if is_shared else self
 
 
 def require_alike(name: str, sample: Sample, other_name: str, other: Sample) -> None:
@@ -40,21 +43,5 @@ def require_alike(name: str, sample: Sample, other_name: str, other: Sample) -> 
 def pool(*samples: Sample) -> Sample:
     if len(samples) == 1:
         return samples[0]
-    return Sample(np.concatenate([sample.rows for sample in samples]), samples[0].shape)
-
-
-def median_distance(sample: Sample, manhattan: bool, jobs: Jobs) -> float:
-    """The median of the positive distances, or 1 if all the points are equal."""
-    rows = sample.rows
-    if len(rows) > MOST_MEDIAN_POINTS:
-        # Evenly spaced ranks along a fixed direction do not depend on the order of the points, so
-        # a permutation test with this σ is still exact.
-        direction = np.cos(np.arange(rows.shape[1])) / rows.shape[1]
-        order = np.argsort(np.einsum("ij,j->i", rows, direction))
-        ranks = (np.arange(MOST_MEDIAN_POINTS) + 0.5) * (len(rows) / MOST_MEDIAN_POINTS)
-        rows = rows[order[ranks.astype(np.intp)]]
-        if (rows == rows[0]).all():  # The points that differ are too rare to have been chosen.
-            return median_distance(
-                Sample(np.unique(sample.rows, axis=0), sample.shape), manhattan, jobs
-            )
-    return _core.embeddings.median_distance(rows, manhattan, _MEDIAN_CAPACITY, jobs) or 1.0
+    coarsest = max(samples, key=lambda sample: sample.epsilon)
+    return coarsest._replace(rows=np.concatenate([sample.rows for sample in samples]))

@@ -1,16 +1,18 @@
-// ‖x − y‖² as ‖x‖² − 2x·y + ‖y‖², about the mean of the tile's rows.
+// Distances by matrix product: ‖x − y‖² = ‖x‖² − 2x·y + ‖y‖², about the mean of the tile's rows.
 //
 // Winograd's identity x₀y₀ + x₁y₁ = (x₀ + y₁)(x₁ + y₀) − x₀x₁ − y₀y₁ moves a third of the work from
-// the multipliers to the adders; its last two terms go with the norms. Pairs in which too much
-// cancels are done again from differences, and so is the rest of a task that has many of them.
+// the multipliers to the adders; its last two terms go with the norms. The formula loses the digits
+// of near neighbours, so such pairs are computed again from differences.
 #include <utility>
 #include <vector>
 
-#include "embeddings/pairing.h"
-#include "simd/transpose.h"
+#include "embeddings/pairwise.h"
 
 namespace spd::embeddings {
 namespace {
+
+constexpr int kHalf = kBlock / 2;
+using HalfBlock = Lanes<kHalf>;
 
 // Centred points, W to a group, with zeros to make the coordinates a multiple of three.
 template <int W>
@@ -40,19 +42,20 @@ struct Groups {
   }
 };
 
-class ExpandedTile final : public Tile {
+class MatrixProductTile final : public Tile {
  public:
-  explicit ExpandedTile(double slack) : slack_(slack) {}
+  MatrixProductTile(double slack, std::function<void(std::span<Block>)> profile)
+      : slack_(slack), profile_(profile) {}
 
   void set_rows(Points rows) override {
-    direct_->set_rows(rows);
+    direct_.set_rows(rows);
     all_rows_ = rows;
     is_packed_ = false;
   }
 
   void set_columns(Points columns) override {
-    direct_->set_columns(columns);
-    // Packing pays only in a large tile, and only while few groups are done twice.
+    direct_.set_columns(columns);
+    // The product pays only in a large tile, and only while under a fifth of it is computed again.
     is_direct_ = all_rows_.count < 48 || columns.count < 32 || 5 * repeated_ > groups_ + 256;
     if (is_direct_) return;
     if (!std::exchange(is_packed_, true)) pack_rows();
@@ -60,22 +63,26 @@ class ExpandedTile final : public Tile {
   }
 
   void fill(Index row, Index begin, Index end, Block* values) override {
-    if (is_direct_) return direct_->fill(row, begin, end, values);
+    is_direct_ ? direct_.fill(row, begin, end, values) : fill_by_product(row, begin, end, values);
+    profile_({values, values + (end - begin)});
+  }
+
+ private:
+  void fill_by_product(Index row, Index begin, Index end, Block* values) {
     std::uint64_t inexact = 0;  // A bit for each group of columns.
     for (int half = 0; half < 2; ++half) {
       for (Index j = begin; j < end; j += 4) {
-        const bool is_exact = expand(row / kHalf + half, j / 4, half, values + (j - begin));
+        const bool is_exact = multiply(row / kHalf + half, j / 4, half, values + (j - begin));
         inexact |= std::uint64_t{!is_exact} << j / 4;
       }
     }
     for (Index j = begin; j < end; j += 4, ++groups_) {
       if (!(inexact >> j / 4 & 1)) continue;
-      direct_->fill(row, j, std::min(end, j + 4), values + (j - begin));
+      direct_.fill(row, j, std::min(end, j + 4), values + (j - begin));
       ++repeated_;
     }
   }
 
- private:
   void pack_rows() {
     const Points rows = all_rows_;
     centre_.assign(ceil_div(rows.size, 3) * 3, 0.0);
@@ -86,8 +93,8 @@ class ExpandedTile final : public Tile {
     rows_.pack(rows, 2 * ceil_div(rows.count, kBlock), centre_);
   }
 
-  // Returns whether every value kept its digits, which one that overflowed did not.
-  bool expand(Index row_group, Index column_group, int half, Block* values) const {
+  // Returns whether every distance kept its digits.
+  bool multiply(Index row_group, Index column_group, int half, Block* values) const {
     const Index size = std::ssize(centre_);
     const HalfBlock* x = &rows_.coordinates[row_group * size];
     const Lanes<4>* y = &columns_.coordinates[column_group * size];
@@ -106,13 +113,14 @@ class ExpandedTile final : public Tile {
           (rows_.offsets[row_group] + columns_.offsets[column_group][c]) - 2.0 * sums[c];
       // The second test is for equal points, whose distance must be exactly zero.
       kept &= (16.0 * (squared + slack_) > norms) & (squared > 0x1p-30 * norms);
-      set_half(values[c], half, squared);
+      squared.store(values[c].data() + half * kHalf);
     }
     return all(kept);
   }
 
   const double slack_;
-  const std::unique_ptr<Tile> direct_ = pairing_tile(Term::kSquaredDifference, 0);
+  const std::function<void(std::span<Block>)> profile_;
+  PairwiseTile<Term::kSquaredDifference, Identity> direct_{Identity{}};
   Points all_rows_{};
   std::vector<double> centre_;
   Groups<kHalf> rows_;
@@ -123,6 +131,9 @@ class ExpandedTile final : public Tile {
 
 }  // namespace
 
-std::unique_ptr<Tile> expanded_tile(double slack) { return std::make_unique<ExpandedTile>(slack); }
+std::unique_ptr<Tile> matrix_product_tile(double slack,
+                                          std::function<void(std::span<Block>)> profile) {
+  return std::make_unique<MatrixProductTile>(slack, profile);
+}
 
 }  // namespace spd::embeddings

@@ -5,9 +5,9 @@
 namespace spd::embeddings {
 namespace {
 
-class ExternalTile final : public Tile {
+class CallbackTile final : public Tile {
  public:
-  explicit ExternalTile(const BlockFunction& function) : function_(function) {}
+  explicit CallbackTile(const BlockFunction& function) : function_(function) {}
 
   void set_rows(Points rows) override { rows_ = rows; }
 
@@ -36,9 +36,9 @@ class ExternalTile final : public Tile {
   std::vector<double> transpose_;
 };
 
-class ExternalKernel final : public Kernel {
+class CallbackKernel final : public Kernel {
  public:
-  explicit ExternalKernel(BlockFunction function) : function_(std::move(function)) {}
+  explicit CallbackKernel(BlockFunction function) : function_(std::move(function)) {}
 
   // Large enough to outweigh a call into Python. Smaller for long records, because a kernel written
   // with broadcasting holds rows × columns × size numbers.
@@ -47,7 +47,7 @@ class ExternalKernel final : public Kernel {
     return {side, side, 10.0};
   }
   std::unique_ptr<Tile> tile(Index) const override {
-    return std::make_unique<ExternalTile>(function_);
+    return std::make_unique<CallbackTile>(function_);
   }
 
  private:
@@ -56,8 +56,8 @@ class ExternalKernel final : public Kernel {
 
 }  // namespace
 
-std::unique_ptr<Kernel> external_kernel(BlockFunction function) {
-  return std::make_unique<ExternalKernel>(std::move(function));
+std::unique_ptr<Kernel> callback_kernel(BlockFunction function) {
+  return std::make_unique<CallbackKernel>(std::move(function));
 }
 
 }  // namespace spd::embeddings
