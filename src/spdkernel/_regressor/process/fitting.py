@@ -56,6 +56,10 @@ def fit_process(
         measured = samples.residuals[kept[counted]]
         distances = riemann_distance(left_out[counted], measured, n_jobs=threads)
         scores = np.sort(distances / np.sqrt(solution.left_out_variances[counted] + chosen.error))
+        if options.scales is None or options.noise is None:
+            # The tuning saw the left-out samples, so their errors are too small. In simulation
+            # they fall short by a factor of about 2 with five samples, and 1.06 with twenty.
+            scores *= 1 + (5 / len(scores)) ** 2
 
     basis = solution.posterior.basis
     field = ProcessField(

@@ -28,7 +28,7 @@ _SCALE_BOUNDS = math.log(1e-6), math.log(1e3)
 _NOISE_BOUNDS = math.log(10 * LEAST_NOISE), math.log(1e4)
 
 # The gains in log likelihood that a rougher kernel must bring, and a noise that replicates lack.
-_FOR_ROUGHNESS, _FOR_HIDDEN_NOISE = 1.0, 3.0
+_FOR_ROUGHNESS, _FOR_HIDDEN_NOISE = 0.2, 3.0
 
 
 class _Optimum(NamedTuple):
