@@ -115,6 +115,17 @@ def test_field_map(quantity):
         close(ax.collections[0].get_array(), expected)
 
 
+def test_the_map_of_the_radius():
+    L, b = np.linspace(20, 80, 4), np.linspace(-50, 50, 5)
+    model = sk.SPDGaussianProcess().fit(X, P)
+    ax = plot.field_map(model, L, 10, b, quantity="radius", level=0.8)
+    expected = model.radius(np.stack(np.broadcast_arrays(L, 10, b[:, None]), -1), 0.8)
+    close(ax.collections[0].get_array(), expected)
+    assert ax.figure.axes[1].get_ylabel().startswith("80% radius")
+    with pytest.raises(TypeError, match="needs an SPDGaussianProcess"):
+        plot.field_map(color.ciede2000_metric, L, 10, b, quantity="radius")
+
+
 def test_loo_curve_marks_its_minimum():
     model = sk.SPDRegressor(kernel="isotropic").fit(X, P)
     curve, mark = plot.loo_curve(model).lines

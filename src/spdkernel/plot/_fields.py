@@ -9,29 +9,47 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._support.arrays import allocate, as_finite, as_matrices, as_positive
+from .._support.arrays import Floats, allocate, as_finite, as_matrices, as_positive
 from .._support.jobs import Jobs
 from ._canvas import axes_or_new
 
-_LABELS = {"size": "geometric mean of the semi-axes", "anisotropy": "longest ÷ shortest axis"}
+_LABELS = {
+    "size": "geometric mean of the semi-axes",
+    "anisotropy": "longest ÷ shortest axis",
+    "radius": "{percent:g}% radius (Riemannian distance)",
+}
+
+
+def _of_ellipsoids(field: Any, points: Floats, quantity: str) -> Floats:
+    if not callable(predict := field.predict if hasattr(field, "predict_grid") else field):
+        raise TypeError(f"field must be an estimator or a function; got {type(field).__name__}")
+    matrices = as_matrices("field", predict(points))
+    eigenvalues, vectors = allocate(matrices.shape[:-1]), allocate(matrices.shape)
+    _core.functions.eigenpairs("field", matrices, False, eigenvalues, vectors, Jobs(-1))
+    if quantity == "size":
+        return np.asarray(np.exp(-0.5 * np.log(eigenvalues).mean(-1)))
+    return np.asarray(np.sqrt(eigenvalues[..., -1] / eigenvalues[..., 0]))
 
 
 def field_map(
     field: Any,
     *axes: ArrayLike,
-    quantity: Literal["size", "anisotropy"] = "size",
+    quantity: Literal["size", "anisotropy", "radius"] = "size",
+    level: float = 0.9,
     colorbar: bool = True,
     ax: Axes | None = None,
     **style: Any,
 ) -> Axes:
     """Maps the size or the anisotropy of a field's ellipsoids, of radius 1, over a slice.
 
-    `field` is a fitted `SPDRegressor`, or a function like `color.ciede2000_metric`. Give one
-    argument per predictor: two 1-D arrays, of which the first runs across, and a number for each
-    of the rest, as in `field_map(model, 50, a, b)`. `style` goes to Matplotlib's `pcolormesh`.
+    `field` is a fitted estimator, or a function like `color.ciede2000_metric`. Give one argument
+    per predictor: two 1-D arrays, of which the first runs across, and a number for each of the
+    rest, as in `field_map(model, 50, a, b)`. `style` goes to Matplotlib's `pcolormesh`.
+
+    `quantity="radius"` maps the error of an `SPDGaussianProcess`: its `radius` at `level`.
     """
     if quantity not in _LABELS:
-        raise ValueError(f'quantity must be "size" or "anisotropy"; got {quantity!r}')
+        raise ValueError(f"quantity must be one of {list(_LABELS)}; got {quantity!r}")
     values = [as_finite(f"axes[{k}]", axis) for k, axis in enumerate(axes)]
     spans = [axis for axis in values if axis.ndim]
     is_slice = len(spans) == 2 and all(axis.ndim == 1 and len(axis) > 1 for axis in spans)
@@ -40,25 +58,19 @@ def field_map(
             "axes must be two 1-D arrays of at least two values, and a number for every other "
             f"predictor; got shapes {[axis.shape for axis in values]}"
         )
-    if hasattr(field, "predict_grid"):
-        matrices = field.predict_grid(*(axis.ravel() for axis in values))
-    elif callable(field):
-        matrices = field(np.stack(np.meshgrid(*values, indexing="ij"), axis=-1))
+    points = np.stack(np.meshgrid(*values, indexing="ij"), axis=-1)
+    if quantity != "radius":
+        image = _of_ellipsoids(field, points, quantity)
+    elif hasattr(field, "radius"):
+        image = field.radius(points, level)
     else:
-        raise TypeError(f"field must be an SPDRegressor or a function; got {type(field).__name__}")
-    matrices = as_matrices("field", matrices)
-    matrices = matrices.reshape(len(spans[0]), len(spans[1]), *matrices.shape[-2:])
-    eigenvalues, vectors = allocate(matrices.shape[:-1]), allocate(matrices.shape)
-    _core.functions.eigenpairs("field", matrices, False, eigenvalues, vectors, Jobs(-1))
-    if quantity == "size":
-        image = np.exp(-0.5 * np.log(eigenvalues).mean(-1))
-    else:
-        image = np.sqrt(eigenvalues[..., -1] / eigenvalues[..., 0])
+        raise TypeError(f'quantity="radius" needs an SPDGaussianProcess; got {field!r}')
+    image = image.reshape(len(spans[0]), len(spans[1]))
 
     ax = axes_or_new(ax)
     mesh = ax.pcolormesh(*spans, image.T, **{"shading": "nearest", "rasterized": True, **style})
     if colorbar:
-        ax.figure.colorbar(mesh, ax=ax, label=_LABELS[quantity])
+        ax.figure.colorbar(mesh, ax=ax, label=_LABELS[quantity].format(percent=100 * level))
     return ax
 
 
