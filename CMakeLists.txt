@@ -8,6 +8,9 @@ endif()
 set(SPDKERNEL_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
 set(SPDKERNEL_INSTRUCTION_SETS "" CACHE STRING "Build only these modules, such as baseline;avx2")
 option(SPDKERNEL_WERROR "Treat compiler warnings as errors" OFF)
+# Much of a build goes on reading the same headers again and again, so pip compiles each folder as
+# one file. Names in anonymous namespaces must therefore be unique within a folder.
+option(SPDKERNEL_UNITY "Compile each folder of cpp/ as one file" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -26,27 +29,39 @@ list(PREPEND CMAKE_PREFIX_PATH "${eigen_prefix}")
 find_package(Eigen3 3.4 CONFIG REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/*.cpp)
-list(FILTER sources EXCLUDE REGEX "bindings/cpu.cpp$")
+file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+list(REMOVE_ITEM sources ${bindings})
+list(FILTER bindings EXCLUDE REGEX "/cpu.cpp$")
 
-# These are the slowest to optimise, and hold nothing whose speed matters.
-file(GLOB cold_sources cpp/bindings/*.cpp cpp/linalg/standard.cpp)
-set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -O1)
+foreach(source IN LISTS sources)
+  string(REGEX REPLACE ".*/cpp/([^/]+)/.*" "\\1" folder "${source}")
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
+endforeach()
 
 # One module per instruction set: within one binary the linker would merge inline code built with
 # different -m flags, and crash older CPUs.
 function(add_core name)
-  pybind11_add_module(${name} NO_EXTRAS ${sources})
-  target_include_directories(${name} PRIVATE cpp)
-  target_link_libraries(${name} PRIVATE Eigen3::Eigen Threads::Threads)
-  target_compile_definitions(${name} PRIVATE SPDKERNEL_MODULE=${name} EIGEN_MPL2_ONLY)
-  target_compile_options(${name} PRIVATE -Wall -Wextra -fno-math-errno -ffp-contract=fast ${ARGN})
+  add_library(${name}_core OBJECT ${sources})
+  set_target_properties(${name}_core PROPERTIES UNITY_BUILD "${SPDKERNEL_UNITY}" UNITY_BUILD_MODE GROUP
+                        POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  target_include_directories(${name}_core PUBLIC cpp)
+  target_link_libraries(${name}_core PUBLIC Eigen3::Eigen Threads::Threads)
+  target_compile_definitions(${name}_core PUBLIC EIGEN_MPL2_ONLY)
+  target_compile_options(${name}_core PUBLIC -Wall -Wextra -fno-math-errno -ffp-contract=fast ${ARGN})
   if(SPDKERNEL_WERROR)
-    target_compile_options(${name} PRIVATE -Werror)
+    target_compile_options(${name}_core PUBLIC -Werror)
   endif()
   if(SPDKERNEL_SANITIZE)
-    target_compile_options(${name} PRIVATE -fsanitize=${SPDKERNEL_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
-    target_link_options(${name} PRIVATE -fsanitize=${SPDKERNEL_SANITIZE})
+    target_compile_options(${name}_core PUBLIC -fsanitize=${SPDKERNEL_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
+    target_link_options(${name}_core PUBLIC -fsanitize=${SPDKERNEL_SANITIZE})
   endif()
+
+  # The bindings are slow to optimise, and hold nothing whose speed matters.
+  pybind11_add_module(${name} NO_EXTRAS ${bindings})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD "${SPDKERNEL_UNITY}" UNITY_BUILD_BATCH_SIZE 0)
+  target_link_libraries(${name} PRIVATE ${name}_core)
+  target_compile_definitions(${name} PRIVATE SPDKERNEL_MODULE=${name})
+  target_compile_options(${name} PRIVATE -O1)
   install(TARGETS ${name} DESTINATION spdkernel/_core)
 endfunction()
 

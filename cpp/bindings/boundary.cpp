@@ -1,5 +1,7 @@
 #include "bindings/boundary.h"
 
+#include <thread>
+
 namespace spd::bindings {
 namespace {
 
@@ -10,7 +12,35 @@ void require_dense(const py::array& array) {
   }
 }
 
+// Runs `step`, a call of Python's C interface, and never returns if Python ends the thread there.
+template <class Step>
+void or_sleep(Step step) {
+  struct Guard {
+    bool returned = false;
+    ~Guard() {
+      while (!returned) std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+  } guard;
+  step();
+  guard.returned = true;
+}
+
 }  // namespace
+
+HoldGil::HoldGil() {
+  or_sleep([&] { state_ = PyGILState_Ensure(); });
+}
+
+ReleaseGil::~ReleaseGil() {
+  or_sleep([&] { PyEval_RestoreThread(state_); });
+}
+
+py::object call(py::handle function, const py::tuple& arguments) {
+  PyObject* result = nullptr;
+  or_sleep([&] { result = PyObject_CallObject(function.ptr(), arguments.ptr()); });
+  if (!result) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(result);
+}
 
 Array view(std::string name, const py::array& array, int item_axes) {
   const bool is_float64 = py::isinstance<py::array_t<double, 0>>(array);
@@ -34,10 +64,11 @@ double* output(py::array& array) {
 
 ScalarFunction scalar_function(py::handle function) {
   return [function](std::span<double> values) {
-    const py::gil_scoped_acquire held;
+    const HoldGil held;
     // A copy, because the function may keep its argument after the core has freed the original.
-    const py::array_t<double> copy(std::ssize(values), values.data());
-    function(copy);
+    py::array_t<double> copy(std::ssize(values));
+    std::ranges::copy(values, copy.mutable_data());
+    call(function, py::make_tuple(copy));
     std::copy_n(copy.data(), values.size(), values.data());
   };
 }
@@ -45,13 +76,13 @@ ScalarFunction scalar_function(py::handle function) {
 Execution execution_for(py::handle jobs) {
   Execution execution;
   execution.threads = [jobs] {
-    const py::gil_scoped_acquire held;
-    return jobs.attr("threads")().cast<int>();
+    const HoldGil held;
+    return call(jobs.attr("threads"), py::tuple()).cast<int>();
   };
   execution.poll = [jobs](double done) {
-    const py::gil_scoped_acquire held;
+    const HoldGil held;
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    jobs.attr("report")(done);
+    call(jobs.attr("report"), py::make_tuple(done));
   };
   return execution;
 }

@@ -20,6 +20,32 @@ Array view(std::string name, const py::array& array, int item_axes);
 const double* numbers(const py::array& array);
 double* output(py::array& array);
 
+// Once the interpreter is exiting, Python before 3.14 ends a daemon thread that asks for the GIL by
+// unwinding its stack. Through C++ destructors that aborts the process, so the three below put such
+// a thread to sleep instead, as later Pythons do. Use them in place of pybind11's own.
+class HoldGil {
+ public:
+  HoldGil();
+  HoldGil(const HoldGil&) = delete;
+  ~HoldGil() { PyGILState_Release(state_); }
+
+ private:
+  PyGILState_STATE state_;
+};
+
+class ReleaseGil {
+ public:
+  ReleaseGil() = default;
+  ReleaseGil(const ReleaseGil&) = delete;
+  ~ReleaseGil();
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+
+// function(*arguments). Precondition: the GIL is held.
+py::object call(py::handle function, const py::tuple& arguments);
+
 // Wraps function(values), which changes a 1-D array in place. Keep `function` alive.
 ScalarFunction scalar_function(py::handle function);
 
@@ -30,7 +56,7 @@ Execution execution_for(py::handle jobs);
 template <class Work>
 auto run(py::handle jobs, Work&& work) {
   Execution execution = execution_for(jobs);
-  const py::gil_scoped_release released;
+  const ReleaseGil released;
   return work(execution);
 }
 

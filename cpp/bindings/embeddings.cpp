@@ -20,10 +20,14 @@ Expansion expansion_of(const py::array& points, const py::array& coefficients) {
 std::unique_ptr<Kernel> kernel_of(py::handle recipe) {
   if (!py::isinstance<py::tuple>(recipe)) {
     return callback_kernel([recipe](Points rows, Points columns, double* values) {
-      const py::gil_scoped_acquire held;
+      const HoldGil held;
       // Copies, because the function may change or keep its arguments.
-      const auto copy = [](Points p) { return py::array_t<double>({p.count, p.size}, p.data); };
-      const py::array block = recipe(copy(rows), copy(columns));
+      const auto copy = [](Points p) {
+        py::array_t<double> array({p.count, p.size});
+        std::copy_n(p.data, array.size(), array.mutable_data());
+        return array;
+      };
+      const py::array block = call(recipe, py::make_tuple(copy(rows), copy(columns)));
       std::copy_n(numbers(block), rows.count * columns.count, values);
     });
   }

@@ -111,40 +111,43 @@ void Array::refuse(Index item, const std::string& cause) const {
   throw std::invalid_argument(label(item, "") + " " + cause);
 }
 
-void Array::require_finite(Index item) const {
+void Array::require_finite(Index item, double limit) const {
   std::vector<double> numbers(size());
   copy(item, numbers.data());
   for (Index entry = 0; entry < size(); ++entry) {
-    if (std::isfinite(numbers[entry])) continue;
-    const std::string found = std::isnan(numbers[entry]) ? "NaN" : "infinite";
+    const double number = numbers[entry];
+    if (std::abs(number) <= limit) continue;
+    const bool finite = std::isfinite(number);
+    const std::string found = finite ? show(number) : std::isnan(number) ? "NaN" : "infinite";
     const std::string column = std::to_string(entry % columns());
-    if (item_axes_ == 2) {
+    if (item_axes_ == 2 && !finite) {
       refuse(item, "is not finite: entry (" + std::to_string(entry / columns()) + ", " + column +
                        ") is " + found);
     }
-    throw std::invalid_argument(label(item, item_axes_ ? column : "") + " is " + found +
-                                "; every value must be finite");
+    throw std::invalid_argument(
+        label(item, item_axes_ == 1 ? column : "") + " is " + found + "; every value must be " +
+        (finite ? "within ±" + show(limit) + ", so change its units" : "finite"));
   }
 }
 
-void Array::require_finite(Execution& execution) const {
+void Array::require_finite(Execution& execution, double limit) const {
   const Index grain = grain_for(size() * (is_dense_ ? 0.2 : 1.0), kBlock);
   parallel_for(execution, count_, grain, [&](Index begin, Index end) {
-    Block poison = 0.0;  // Zero times a number is zero, unless the number is not finite.
+    Mask<kBlock> sound = ~std::uint64_t{0};
     if (is_dense_) {
       const double* numbers = reinterpret_cast<const double*>(data_);
       Index i = begin * size();
-      for (; i + kBlock <= end * size(); i += kBlock) poison += 0.0 * Block::load(numbers + i);
-      for (; i < end * size(); ++i) poison += 0.0 * numbers[i];
+      for (; i + kBlock <= end * size(); i += kBlock)
+        sound &= abs(Block::load(numbers + i)) <= limit;
+      for (; i < end * size(); ++i) sound &= abs(Block(numbers[i])) <= limit;
     } else {
       std::vector<Block> entries(size());
       for (Index start = begin; start < end; start += kBlock) {
         load(start, entries.data());
-        for (const Block& entry : entries) poison += 0.0 * entry;
+        for (const Block& entry : entries) sound &= abs(entry) <= limit;
       }
     }
-    if (all(is_finite(poison))) return;
-    for (Index item = begin; item < end; ++item) require_finite(item);
+    for (Index item = begin; !all(sound) && item < end; ++item) require_finite(item, limit);
   });
 }
 

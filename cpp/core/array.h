@@ -13,6 +13,11 @@
 
 namespace spd {
 
+// The greatest coordinate of a point, and the greatest diagonal entry of a definite matrix or its
+// reciprocal. It is far past any physical unit, and a product of six such numbers is still a
+// float64.
+inline constexpr double kInputRange = 1e50;
+
 class Array {
  public:
   struct Axis {
@@ -28,6 +33,7 @@ class Array {
   Array select(std::span<const Index> items) const;
 
   const std::string& name() const { return name_; }
+  bool is_float32() const { return is_float32_; }
   Index count() const { return count_; }
   // The numbers in one item, and the length of its last axis (d for points, p for matrices).
   Index size() const { return rows_.length * columns_.length; }
@@ -37,6 +43,12 @@ class Array {
   }
 
   void copy(Index item, double* to) const { gather(item, 1, to, 1); }
+  // The numbers of one item: in place if they are dense, and otherwise copied to `room`.
+  const double* read(Index item, double* room) const {
+    if (is_dense_) return reinterpret_cast<const double*>(data_) + item * size();
+    copy(item, room);
+    return room;
+  }
 
   // Items from `start` on, one per lane. Lanes past the end repeat the last item.
   template <int W>
@@ -55,9 +67,10 @@ class Array {
 
   // Throws std::invalid_argument: "name[i, j] cause".
   [[noreturn]] void refuse(Index item, const std::string& cause) const;
-  // Refuses the item, with the position inside it, if it holds a NaN or an infinity.
-  void require_finite(Index item) const;
-  void require_finite(Execution& execution) const;
+  // Refuses an item, with the position inside it, if it holds a NaN, an infinity or a number whose
+  // magnitude is past the `limit`. For points, give kInputRange.
+  void require_finite(Index item, double limit = kLargest) const;
+  void require_finite(Execution& execution, double limit = kLargest) const;
 
  private:
   void index_axes();

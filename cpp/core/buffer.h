@@ -2,7 +2,6 @@
 // one that allocates it, pay for its pages.
 #pragma once
 
-#include <cstdlib>
 #include <memory>
 #include <new>
 
@@ -22,8 +21,8 @@ class Buffer {
     const Index bytes = std::max<Index>(size, 1) * Index{sizeof(double)};
     const Index alignment = bytes >= 2 * kHugePage ? kHugePage : 64;
     const Index rounded = ceil_div(bytes, alignment) * alignment;
-    data_.reset(static_cast<double*>(std::aligned_alloc(alignment, rounded)));
-    if (!data_) throw std::bad_alloc();
+    const Free free{static_cast<std::align_val_t>(alignment)};
+    data_ = {static_cast<double*>(operator new(rounded, free.alignment)), free};
 #ifdef __linux__
     if (alignment == kHugePage) madvise(data_.get(), rounded, MADV_HUGEPAGE);
 #endif
@@ -37,7 +36,8 @@ class Buffer {
 
  private:
   struct Free {
-    void operator()(double* data) const { std::free(data); }
+    std::align_val_t alignment;
+    void operator()(double* data) const { operator delete(data, alignment); }
   };
   std::unique_ptr<double, Free> data_;
 };

@@ -7,7 +7,7 @@ namespace spd {
 
 class ProgressRange {
  public:
-  // `from` and `to` are fractions of the enclosing stage.
+  // `from` and `to` are fractions of the enclosing range.
   ProgressRange(Execution& execution, double from, double to)
       : execution_(execution), begin_(execution.range_begin), end_(execution.range_end) {
     execution.range_begin = std::lerp(begin_, end_, from);

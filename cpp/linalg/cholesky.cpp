@@ -1,51 +1,8 @@
 #include "linalg/cholesky.h"
 
+#include "linalg/eigen.h"
+
 namespace spd {
-namespace {
-
-// value - Σ row[k] strip[k] over [begin, end): forward substitution on kBlock right-hand sides.
-SPD_INLINE Block substitute(Block value, const double* row, const Block* strip, int begin,
-                            int end) {
-  Block odd = 0.0;
-  for (; begin + 1 < end; begin += 2) {
-    value -= row[begin] * strip[begin];
-    odd -= row[begin + 1] * strip[begin + 1];
-  }
-  if (begin < end) value -= row[begin] * strip[begin];
-  return value + odd;
-}
-
-// For one matrix the lanes are rows of L, and then columns of L⁻¹. Returns ‖L⁻¹‖².
-double factor_in_strips(const double* a, Index p, double factor, double* l, double* w) {
-  std::vector<Block> strip(p);
-  std::vector<double> pivots(p);
-  for (int first = 0; first < p; first += kBlock) {
-    checkpoint_if_large(p);
-    const int rows = filled(kBlock, first, p);
-    load_records(a + first * p, p, rows, strip.data());
-    for (int j = 0; j < first + rows; ++j) {
-      const Block rest = substitute(factor * strip[j], l + j * p, strip.data(), 0, j);
-      if (j >= first) pivots[j] = 1 / (l[j * p + j] = std::sqrt(rest[j - first]));
-      strip[j] = rest * pivots[j];
-      for (int r = std::max(0, j + 1 - first); r < rows; ++r) l[(first + r) * p + j] = strip[j][r];
-    }
-  }
-  Block squares = 0.0;
-  for (int first = 0; first < p; first += kBlock) {
-    checkpoint_if_large(p);
-    Block columns;
-    for (int lane = 0; lane < kBlock; ++lane) columns[lane] = first + lane;
-    for (int j = first; j < p; ++j) {
-      const Block unit = keep(columns == j, Block(1.0));
-      strip[j] = substitute(unit, l + j * p, strip.data(), first, j) * pivots[j];
-      squares += strip[j] * strip[j];
-      std::copy_n(strip[j].data(), filled(kBlock, first, p), w + j * p + first);
-    }
-  }
-  return lane_sum(squares);
-}
-
-}  // namespace
 
 template <int W>
 void Cholesky<W>::factor(const Matrices<W>& matrix) {
@@ -54,8 +11,8 @@ void Cholesky<W>::factor(const Matrices<W>& matrix) {
   if constexpr (W == 1) {
     trace_ = 0.0;
     for (int i = 0; i < matrix.p(); ++i) trace_ += factor * matrix(i, i);
-    inverse_trace_ = factor_in_strips(matrix.data()->data(), matrix.p(), factor[0],
-                                      lower.data()->data(), whitener.data()->data());
+    eigen::cholesky(matrix, factor[0], lower, whitener);
+    inverse_trace_ = whitener.inner(whitener);
   } else {
     const Lanes<W>* __restrict a = matrix.data();
     Lanes<W>* __restrict l = lower.data(), * __restrict w = whitener.data();

@@ -24,7 +24,7 @@ class Cholesky {
 
   // Bounds on the eigenvalues, each within a factor p.
   Lanes<W> smallest_bound() const { return scale / inverse_trace_; }
-  Lanes<W> largest_bound() const { return min(scale * trace_, kLargest); }
+  Lanes<W> largest_bound() const { return scale * trace_; }
 
   Lanes<W> scale;
   Matrices<W> lower, whitener;  // L and L⁻¹.

@@ -1,6 +1,6 @@
 #include "linalg/matrices.h"
 
-#include "linalg/eigen_view.h"
+#include "linalg/eigen.h"
 
 namespace spd {
 namespace {
@@ -32,17 +32,7 @@ SPD_INLINE void tile(const Lanes<W>* a, const Lanes<W>* b, Lanes<W>* out, Index 
 template <bool Symmetric, int W>
 void product(const Matrices<W>& a, const Matrices<W>& b, Matrices<W>& out) {
   if constexpr (W == 1) {
-    // In panels, which skip most of a symmetric result's upper half and can be interrupted.
-    const int p = a.p(), height = Symmetric && p <= 256 ? 36 : 144;
-    for (int first = 0; first < p; first += height) {
-      checkpoint_if_large(p);
-      const int rows = filled(height, first, p), columns = Symmetric ? first + rows : p;
-      as_eigen(out).block(first, 0, rows, columns).noalias() =
-          as_eigen(a).middleRows(first, rows) * as_eigen(b).topRows(columns).transpose();
-      for (int j = 0; Symmetric && j < columns; ++j) {
-        for (int i = std::max(first, j + 1); i < columns; ++i) out(j, i) = out(i, j);
-      }
-    }
+    eigen::multiply(a, b, Symmetric, out);
   } else {
     // A block is four registers already. The last tile overlaps the one before it.
     constexpr int n = W == kBlock ? 1 : kTile;
@@ -73,14 +63,9 @@ void multiply_symmetric(const Matrices<W>& a, const Matrices<W>& b, Matrices<W>&
 template <int W>
 void multiply_lower(const Matrices<W>& a, const Matrices<W>& b, Matrices<W>& out) {
   if constexpr (W == 1) {
-    constexpr int kWidth = 24;
-    for (int first = 0; first < a.p(); first += kWidth) {
-      checkpoint_if_large(a.p());
-      const int rows = a.p() - first, columns = filled(kWidth, first, a.p());
-      as_eigen(out).block(first, first, rows, columns).noalias() =
-          as_eigen(a).bottomRightCorner(rows, rows) *
-          as_eigen(b).block(first, first, rows, columns);
-    }
+    Matrices<1> transposed = b;
+    transposed.transpose();
+    multiply(a, transposed, out);
   } else {
     const Lanes<W>*left = a.data(), *right = b.data();
     Lanes<W>* __restrict to = out.data();

@@ -13,17 +13,17 @@ inline constexpr int kLargestUnrolled = 3;
 inline constexpr int kLargestOnLanes = 96;
 
 // Calls work.operator()<W>() with the width that suits `count` matrices of size p:
-//   kBlock     p <= 3: unrolled code, deflation and Jacobi rotations
-//   kRegister  larger p: loops, Householder and QL
-//   1          few matrices, or one that fills the cache: the same, with lanes along its rows
+//   1          Eigen, for a single matrix, a small batch or a large p
+//   kBlock     a batch with p <= 3: unrolled code, deflation and Jacobi rotations
+//   kRegister  a batch with a larger p: loops, Householder and QL
 template <class Work>
 void with_width(int p, Index count, Work&& work) {
-  if (p <= kLargestUnrolled) {
-    work.template operator()<kBlock>();
-  } else if (p <= kLargestOnLanes && count > std::max(1, p * p / 256)) {
-    work.template operator()<kRegister>();
-  } else {
+  if (p > kLargestOnLanes || count <= std::max(1, p / 32)) {
     work.template operator()<1>();
+  } else if (p <= kLargestUnrolled) {
+    work.template operator()<kBlock>();
+  } else {
+    work.template operator()<kRegister>();
   }
 }
 
@@ -117,20 +117,17 @@ class Matrices {
     return largest;
   }
 
+  Lanes<W> smallest_diagonal() const {
+    Lanes<W> smallest = entries_[0];
+    for (int i = 1; i < p_; ++i) smallest = min(smallest, (*this)(i, i));
+    return smallest;
+  }
+
   // Precondition: the matrix is symmetric.
   Lanes<W> largest_magnitude() const {
     Lanes<W> largest = 0.0;
-    Index k = 0;
-    if constexpr (W == 1) {
-      Block many = 0.0;
-      for (; k + kBlock <= size(); k += kBlock)
-        many = max(many, abs(Block::load(data()[k].data())));
-      largest = lane_max(many);
-      for (; k < size(); ++k) largest = max(largest, abs(entries_[k]));
-    } else {
-      for (int i = 0; i < p_; ++i) {
-        for (int j = 0; j <= i; ++j) largest = max(largest, abs((*this)(i, j)));
-      }
+    for (int i = 0; i < p_; ++i) {
+      for (int j = 0; j <= i; ++j) largest = max(largest, abs((*this)(i, j)));
     }
     return largest;
   }

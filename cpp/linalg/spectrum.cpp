@@ -1,55 +1,84 @@
 #include "linalg/spectrum.h"
 
-#include "core/parallel.h"
 #include "linalg/batched/jacobi.h"
+#include "linalg/eigen.h"
+#include "linalg/graded.h"
 
 namespace spd {
+namespace {
+
+// A diagonal whose entries are further apart than this counts as graded. Jacobi's method costs
+// little up to p = 3, but ten times the usual method or more on larger matrices.
+double graded_ratio(int p) { return p <= kLargestUnrolled ? 1e3 : 1e6; }
+
+}  // namespace
 
 template <int W>
-void Spectrum<W>::decompose(const Matrices<W>& matrix, bool with_vectors) {
-  const Lanes<W> scale = binade(matrix.largest_magnitude()), factor = binade_inverse(scale);
-  if constexpr (W == kBlock) {
-    with_size<W>(matrix.p(), [&](auto p) {
-      (with_vectors ? Jacobi<p, true, W>::solve : Jacobi<p, false, W>::solve)(
-          matrix.data(), factor, values.data(), vectors.data());
-    });
+void Spectrum<W>::solve(const Matrices<W>& matrix, bool with_vectors) {
+  if constexpr (W == 1) {
+    eigen::decompose(matrix, values.data(), with_vectors ? &vectors : nullptr);
   } else {
     const int p = matrix.p();
-    solver_.entries.resize(2 * p);
-    Wide *diagonal = solver_.entries.data(), *coupling = diagonal + p;
-    if (p > 32) checkpoint();
-    solver_.householder.reduce(matrix, factor, diagonal, coupling);
-    solver_.ql.diagonalise(p, diagonal, coupling, with_vectors);
-    for (int k = 0; k < p; ++k) values[k] = Lanes<W>::load(diagonal[k].data());
-    for (int first = 0; with_vectors && first < p; first += kStripRows<W>) {
-      checkpoint_if_large(p);
-      solver_.strip.resize(p);
-      Block* strip = solver_.strip.data();
-      solver_.householder.form(first, strip);
-      solver_.ql.apply(strip);
-      const int rows = filled(kStripRows<W>, first, p);
-      if constexpr (W == 1) {
-        store_records(strip, p, rows, vectors(first, 0).data());
-      } else {
-        for (int r = 0; r < rows; ++r) {
-          for (int j = 0; j < p; ++j) vectors(first + r, j).part[0] = strip[j].part[r];
+    const Lanes<W> scale = binade(matrix.largest_magnitude()), factor = binade_inverse(scale);
+    if constexpr (W == kBlock) {
+      with_size<W>(p, [&](auto size) {
+        (with_vectors ? Jacobi<size, true, W>::solve : Jacobi<size, false, W>::solve)(
+            matrix.data(), factor, values.data(), vectors.data());
+      });
+    } else {
+      auto& [householder, ql, coupling, strip] = solver_;
+      coupling.resize(p);
+      strip.resize(p);
+      if (p > 32) checkpoint();
+      householder.reduce(matrix, factor, values.data(), coupling.data());
+      ql.diagonalise(p, values.data(), coupling.data(), with_vectors);
+      for (int first = 0; with_vectors && first < p; first += kStripRows) {
+        householder.form(first, strip.data());
+        ql.apply(strip.data());
+        for (int r = 0; r < filled(kStripRows, first, p); ++r) {
+          for (int j = 0; j < p; ++j) vectors(first + r, j) = strip[j][r];
         }
       }
     }
+    for (Lanes<W>& value : values) value *= scale;
   }
-  for (Lanes<W>& value : values) value *= scale;
+}
+
+template <int W>
+void Spectrum<W>::decompose(const Matrices<W>& matrix, bool with_vectors) {
+  refined_ = 0;
+  if constexpr (W == kBlock) return solve(matrix, with_vectors);  // It is Jacobi's method already.
+  const Lanes<W> smallest = matrix.smallest_diagonal();
+  const Mask<W> graded =
+      (smallest > 0.0) & (smallest * graded_ratio(matrix.p()) < matrix.largest_diagonal());
+  if (!all(graded)) solve(matrix, with_vectors);
+  refine(matrix, graded, with_vectors);
+}
+
+template <int W>
+void Spectrum<W>::decompose_logarithm(const Matrices<W>& matrix) {
+  // The usual method moves exp(matrix) by ε√ratio in the Riemannian distance.
+  const double widest = std::log(1e12);
+  refined_ = 0;
+  solve(matrix, true);
+  refine(matrix, matrix.largest_diagonal() - matrix.smallest_diagonal() > widest, true);
+}
+
+template <int W>
+void Spectrum<W>::refine(const Matrices<W>& matrix, const Mask<W>& lanes, bool with_vectors) {
+  const Mask<W> wanted = lanes & ~refined_;
+  if (any(wanted)) decompose_graded(matrix, wanted, with_vectors, *this);
+  refined_ |= wanted;
 }
 
 template <int W>
 void Spectrum<W>::sort() {
   const int p = vectors.p();
   for (int i = 0; i < p; ++i) {
-    // One matrix alone needs just one exchange for each place.
-    const auto less = [](const Lanes<W>& a, const Lanes<W>& b) { return a[0] < b[0]; };
-    const Index least = std::min_element(values.begin() + i, values.end(), less) - values.begin();
-    for (Index j = W == 1 ? least : i + 1; j < (W == 1 ? least + 1 : p); ++j) {
+    checkpoint_if_large(p);
+    for (int j = i + 1; j < p; ++j) {
       const Mask<W> disordered = values[j] < values[i];
-      if (W != kBlock && !any(disordered)) continue;
+      if (!any(disordered)) continue;
       const auto exchange = [&](Lanes<W>& a, Lanes<W>& b) {
         const Lanes<W> first = select(disordered, b, a);
         b = select(disordered, a, b);

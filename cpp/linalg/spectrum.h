@@ -1,7 +1,8 @@
 // The eigendecomposition A = V diag(values) Vᵀ of symmetric matrices, and functions of them.
 //
-// Every width meets the same standard, that of Eigen's SelfAdjointEigenSolver: the result is exact
-// for a matrix within a few ε‖A‖ of A. The eigenvalues come in no particular order.
+// One matrix goes to Eigen's SelfAdjointEigenSolver, and batches to solvers on lanes that meet the
+// same standard: the result is exact for a matrix within a few ε‖A‖ of A. That would lose the small
+// eigenvalues of a graded matrix, which goes to graded.h. The values come in no particular order.
 #pragma once
 
 #include <type_traits>
@@ -20,6 +21,12 @@ class Spectrum {
 
   // Precondition: `matrix` is finite and symmetric. Any scale will do.
   void decompose(const Matrices<W>& matrix, bool with_vectors = true);
+
+  // The same for a matrix that is to be exponentiated, and may stand for a graded one.
+  void decompose_logarithm(const Matrices<W>& matrix);
+
+  // After decompose(): solves these lanes again as graded matrices, unless they already were.
+  void refine(const Matrices<W>& matrix, const Mask<W>& lanes, bool with_vectors);
 
   // Puts the values in ascending order, and their vectors with them.
   void sort();
@@ -57,16 +64,19 @@ class Spectrum {
   Matrices<W> vectors;  // In columns.
 
  private:
-  struct Unrolled {};
+  struct Stateless {};
   struct Tridiagonal {
-    Householder<W> householder;
-    Ql<W> ql;
-    std::vector<Wide> entries;
-    std::vector<Block> strip;
+    Householder householder;
+    Ql ql;
+    std::vector<Wide> coupling;
+    std::vector<StripColumn> strip;
   };
 
+  void solve(const Matrices<W>& matrix, bool with_vectors);
+
   Matrices<W> scratch_;
-  std::conditional_t<W == kBlock, Unrolled, Tridiagonal> solver_;
+  Mask<W> refined_;
+  std::conditional_t<W == kRegister, Tridiagonal, Stateless> solver_;
 };
 
 }  // namespace spd

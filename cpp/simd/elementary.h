@@ -60,13 +60,6 @@ SPD_INLINE Lanes<W> binade_inverse(const Lanes<W>& x) {
   return Lanes<W>::from_bits(Bits<W>(std::uint64_t{2046} << 52) - x.bits());
 }
 
-// log(a / b) for two powers of two from binade(), whose quotient may be out of range.
-template <int W>
-SPD_INLINE Lanes<W> log_binade_ratio(const Lanes<W>& a, const Lanes<W>& b) {
-  const Bits<W> difference = (a.bits() >> 52) - (b.bits() >> 52);
-  return (Lanes<W>::from_bits(Lanes<W>(kRounder).bits() + difference) - kRounder) * ln2;
-}
-
 namespace detail {
 
 inline constexpr double kLn2High = 0x1.62e42fep-1;  // Short, so that an integer times it is exact.

@@ -14,9 +14,7 @@ SPD_INLINE Lanes<W> scalar_divergence(const Lanes<W>& a, const Lanes<W>& b, cons
                                       double t) {
   const Lanes<W> difference = a - b, ratio = a / b;
   // log(a/b), corrected for the rounding of a ratio near 1.
-  Lanes<W> x = log(ratio) + keep(abs(ratio - 1.0) < 0.5, difference / b - (ratio - 1.0));
-  const Mask<W> in_range = (ratio >= kSmallest) & is_finite(ratio);
-  if (!all(in_range)) x = select(in_range, x, log(a) - log(b));
+  const Lanes<W> x = log(ratio) + keep(abs(ratio - 1.0) < 0.5, difference / b - (ratio - 1.0));
   if (t == 0) return max(0.0, a * x - difference);
   // g has two closed forms, which divide by t + 1 and by t. Each is used away from its pole.
   const double u = t > -0.5 ? t : t + 1;
@@ -38,36 +36,15 @@ Lanes<W> spectral_divergence(Spectrum<W>& first, Spectrum<W>& second, double pow
   second.vectors.transpose();
   multiply(second.vectors, first.vectors, overlap);
   second.vectors.transpose();  // It may serve the next block too.
-  // For one matrix alone, the lanes are consecutive eigenvalues of G.
-  using Terms = Lanes<W == 1 ? kBlock : W>;
-  constexpr int kTerms = W == 1 ? kBlock : 1;
-  const int p = overlap.p();
-  const auto terms = [&](const Lanes<W>* row, int i, double padding) {
-    if (i + kTerms <= p) return Terms::load(row[i].data());
-    Terms rest = padding;
-    std::copy_n(row[i].data(), p - i, rest.data());
-    return rest;
-  };
-  Terms sum = 0.0;
-  for (int j = 0; j < p; ++j) {
-    checkpoint_if_large(p);
-    Terms b;
-    if constexpr (W == 1) {
-      b = second.values[j][0];
-    } else {
-      b = second.values[j];
-    }
-    const Terms b_root = power == 0 ? 1.0 : pow(b, 0.5 * power);
-    for (int i = 0; i < p; i += kTerms) {
-      const Terms cosine = terms(&overlap(j, 0), i, 0.0), a = terms(first.values.data(), i, b[0]);
-      sum += cosine * cosine * scalar_divergence(a, b, b_root, power);
+  Lanes<W> sum = 0.0;
+  for (int j = 0; j < overlap.p(); ++j) {
+    checkpoint_if_large(overlap.p());
+    const Lanes<W> b = second.values[j], b_root = power == 0 ? 1.0 : pow(b, 0.5 * power);
+    for (int i = 0; i < overlap.p(); ++i) {
+      sum += overlap(j, i) * overlap(j, i) * scalar_divergence(first.values[i], b, b_root, power);
     }
   }
-  if constexpr (W == 1) {
-    return lane_sum(sum);
-  } else {
-    return sum;
-  }
+  return sum;
 }
 
 // Makes infinite, to be refused, a divergence that is small only because its scale underflows.
@@ -84,16 +61,13 @@ Lanes<W> harmonic_divergence(const Cholesky<W>& first, const Cholesky<W>& second
                              Matrices<W>& product) {
   multiply_lower(second.whitener, first.lower, product);
   const Lanes<W> ratio = first.scale * binade_inverse(second.scale);
-  const Lanes<W> log_ratio = log_binade_ratio(first.scale, second.scale);
-  const Mask<W> moderate = abs(log_ratio) < 500.0;
   Lanes<W> sum = 0.0;
   for (int i = 0; i < product.p(); ++i) {
     Lanes<W> row = 0.0;
     for (int j = 0; j < i; ++j) row += product(i, j) * product(i, j);
     sum += ratio * row;
-    const Lanes<W> square = product(i, i) * product(i, i), whole = square * ratio;
-    sum += max(0.0,
-               (whole - 1.0) - (log(select(moderate, whole, square)) + keep(~moderate, log_ratio)));
+    const Lanes<W> square = product(i, i) * product(i, i) * ratio;
+    sum += max(0.0, (square - 1.0) - log(square));
   }
   return sum;
 }
@@ -135,11 +109,12 @@ void riemann_distances(const Array& first, const Array& second, bool squared, do
 void bregman_divergences(const Array& first, const Array& second, double power, double* out,
                          Execution& execution) {
   if (power == 1) {
-    measure_pairs<Cholesky, Matrices>(
-        first, second, out, execution, [](auto& g, auto& h, auto&, auto&, auto& difference) {
-          for (Index k = 0; k < g.size(); ++k) difference.data()[k] = g.data()[k] - h.data()[k];
-          return unless_underflowed(0.5 * difference.inner(difference), g, 1);
-        });
+    measure_pairs<Cholesky, Matrices>(first, second, out, execution,
+                                      [](auto& g, auto& h, auto&, auto&, auto& difference) {
+                                        for (Index k = 0; k < g.size(); ++k)
+                                          difference.data()[k] = g.data()[k] - h.data()[k];
+                                        return 0.5 * difference.inner(difference);
+                                      });
   } else if (power == -1) {
     measure_pairs<Cholesky, Matrices>(first, second, out, execution,
                                       [](auto&, auto&, auto& of_g, auto& of_h, auto& scratch) {

@@ -2,7 +2,6 @@
 
 #include "core/buffer.h"
 #include "linalg/batched/exponential.h"
-#include "linalg/standard.h"
 #include "spd/blocks.h"
 #include "spd/reader.h"
 
@@ -17,7 +16,6 @@ void inverses(const Array& definite, double* out, Execution& execution) {
     for (Index start = begin; start < end; start += W) {
       reader.definite(start, cholesky);
       cholesky.invert(reader.matrix);
-      require_range(is_finite(reader.matrix.largest_diagonal()), definite, start, "an inverse");
       reader.matrix.store(out, start, filled(W, start, end));
     }
   });
@@ -47,6 +45,18 @@ void require_definite(const Array& matrices, Execution& execution) {
     Reader<W> reader(matrices);
     Cholesky<W> cholesky(p);
     for (Index start = begin; start < end; start += W) reader.definite(start, cholesky);
+  });
+}
+
+void find_definite(const Array& matrices, bool* out, Execution& execution) {
+  const int p = matrices.columns();
+  for_each_range(execution, matrices.count(), p, [&]<int W>(Index begin, Index end) {
+    Reader<W> reader(matrices);
+    Cholesky<W> cholesky(p);
+    for (Index start = begin; start < end; start += W) {
+      const Mask<W> accepted = reader.accepts(start, cholesky);
+      for (int lane = 0; lane < filled(W, start, end); ++lane) out[start + lane] = accepted[lane];
+    }
   });
 }
 
@@ -133,9 +143,6 @@ void eigenpairs(const Array& definite, bool general, double* values, double* vec
     Spectrum<W> spectrum(p);
     for (Index start = begin; start < end; start += W) {
       reader.definite(start, spectrum);
-      if constexpr (W == 1) {
-        if (general) decompose_with_eigen(reader.matrix, spectrum);
-      }
       spectrum.sort();
       store_records(spectrum.values.data(), p, filled(W, start, end), values + start * p);
       spectrum.vectors.store(vectors, start, filled(W, start, end));
@@ -164,7 +171,6 @@ void rebase(const Array& matrices, const Array& baselines, bool remove, double* 
         return remove ? 1.0 / sqrt(value) : sqrt(value);
       });
       congruence(root.matrix, reader.matrix, scratch);
-      require_range(is_finite(reader.matrix.largest_diagonal()), baselines, start, "a matrix");
       cholesky.factor(reader.matrix);
       const Mask<W> usable = is_definite(reader.matrix, cholesky);
       if (!all(usable)) {

@@ -14,6 +14,8 @@ namespace spd {
 using ScalarFunction = std::function<void(std::span<double>)>;
 
 void require_definite(const Array& matrices, Execution& execution);
+// For each matrix, whether require_definite() would accept it.
+void find_definite(const Array& matrices, bool* out, Execution& execution);
 
 void logarithms(const Array& definite, double* out, Execution& execution);
 void exponentials(const Array& symmetric, double* out, Execution& execution);

@@ -3,53 +3,51 @@
 #include "spd/reader.h"
 
 namespace spd {
-namespace {
 
-// Calls visit(i, j) for the row and column of each packed entry in turn.
-template <class Visit>
-SPD_INLINE void for_each_entry(int p, Order order, Visit visit) {
-  for (int i = 0; order == Order::kDiagonal && i < p; ++i) visit(i, i);
-  for (int i = 0; i < p; ++i) {
-    const int begin = order == Order::kLower ? 0 : order == Order::kUpper ? i : i + 1;
-    for (int j = begin, end = order == Order::kLower ? i + 1 : p; j < end; ++j) visit(i, j);
+std::vector<Index> packed_places(int p, Order order) {
+  std::vector<Index> places;
+  for (Index i = 0; order == Order::kDiagonal && i < p; ++i) places.push_back(i * p + i);
+  for (Index i = 0; i < p; ++i) {
+    const Index begin = order == Order::kLower ? 0 : order == Order::kUpper ? i : i + 1;
+    const Index end = order == Order::kLower ? i + 1 : p;
+    for (Index j = begin; j < end; ++j) places.push_back(i * p + j);
   }
+  return places;
 }
-
-template <class Task>
-void for_each_copy(Execution& execution, Index count, int p, Task task) {
-  with_width(p, count, [&]<int W>() {
-    parallel_for(execution, count, grain_for(0.5 * p * p, 4 * W),
-                 [&](Index begin, Index end) { task.template operator()<W>(begin, end); });
-  });
-}
-
-}  // namespace
 
 void pack(const Array& matrices, Order order, double* out, Execution& execution) {
   const int p = matrices.columns();
-  const Index size = packed_size(p);
-  for_each_copy(execution, matrices.count(), p, [&]<int W>(Index begin, Index end) {
-    Reader<W> reader(matrices);
-    std::vector<Lanes<W>> packed(size);
-    for (Index start = begin; start < end; start += W) {
-      reader.unchanged(start);
-      const Lanes<W>* from = reader.matrix.data();
-      Lanes<W>* to = packed.data();
-      for_each_entry(p, order, [&](Index i, Index j) { *to++ = from[i * p + j]; });
-      store_records(packed.data(), size, filled(W, start, end), out + start * size);
+  const std::vector<Index> places = packed_places(p, order);
+  std::vector<Index> mirrors = places;
+  for (Index& place : mirrors) place = place % p * p + place / p;
+  parallel_for(execution, matrices.count(), grain_for(0.5 * p * p), [&](Index begin, Index end) {
+    Reader<1> reader(matrices);
+    std::vector<double> room(matrices.size());
+    double* to = out + begin * std::ssize(places);
+    for (Index item = begin; item < end; ++item) {
+      const double* matrix = matrices.read(item, room.data());
+      bool is_exact = true;
+      for (std::size_t k = 0; k < places.size(); ++k) {
+        is_exact &= (*to++ = matrix[places[k]]) == matrix[mirrors[k]];
+      }
+      if (is_exact) continue;
+      const auto is_finite = [](double entry) { return std::isfinite(entry); };
+      if (std::all_of(matrix, matrix + matrices.size(), is_finite)) reader.symmetric(item);
     }
   });
 }
 
 void unpack(const Array& rows, int p, Order order, double* out, Execution& execution) {
-  for_each_copy(execution, rows.count(), p, [&]<int W>(Index begin, Index end) {
-    Matrices<W> matrix(p);
-    std::vector<Lanes<W>> packed(rows.size());
-    for (Index start = begin; start < end; start += W) {
-      rows.load(start, packed.data());
-      const Lanes<W>* from = packed.data();
-      for_each_entry(p, order, [&](Index i, Index j) { matrix.set_symmetric(i, j, *from++); });
-      matrix.store(out, start, filled(W, start, end));
+  std::vector<Index> sources(Index{p} * p);
+  for (Index k = 0; const Index place : packed_places(p, order)) {
+    sources[place] = sources[place % p * p + place / p] = k++;
+  }
+  parallel_for(execution, rows.count(), grain_for(0.5 * p * p), [&](Index begin, Index end) {
+    std::vector<double> room(rows.size());
+    double* to = out + begin * std::ssize(sources);
+    for (Index item = begin; item < end; ++item) {
+      const double* row = rows.read(item, room.data());
+      for (const Index source : sources) *to++ = row[source];
     }
   });
 }

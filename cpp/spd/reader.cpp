@@ -3,122 +3,163 @@
 namespace spd {
 namespace {
 
-// Eight units in the last place of float32, since matrices are often computed in it.
-constexpr double kSymmetryTolerance = 1e-6;
-
 template <int W>
-Mask<W> within_limit(const Spectrum<W>& spectrum) {
-  return spectrum.smallest() * condition_limit(spectrum.vectors.p()) > spectrum.largest();
+Mask<W> is_in_range(const Matrices<W>& matrix) {
+  return (matrix.smallest_diagonal() >= 1 / kInputRange) &
+         (matrix.largest_diagonal() <= kInputRange);
 }
 
-// An entry of a positive-definite matrix is measured against its two diagonal entries, so that a
-// large block cannot hide an error in a small one; there `overall` is zero.
+// With its diagonal D scaled to 1, the eigenvalues of A exceed τ exactly when A - τD has a Cholesky
+// factor. That second factorisation is spared where a bound on A's condition number settles it.
 template <int W>
-SPD_INLINE Mask<W> mirrors(const Lanes<W>* a, Index p, Index i, Index j, const Lanes<W>& overall) {
-  const Lanes<W> size = max(max(abs(a[i * p + i]), abs(a[j * p + j])), overall);
-  return abs(a[i * p + j] - a[j * p + i]) <= kSymmetryTolerance * size;
+Mask<W> is_within(double limit, const Matrices<W>& matrix, const Mask<W>& proven) {
+  if (all(proven)) return is_in_range(matrix);
+  Matrices<W> shifted = matrix;
+  for (int i = 0; i < matrix.p(); ++i) shifted(i, i) *= 1 - 1 / limit;
+  Cholesky<W> cholesky(matrix.p());
+  cholesky.factor(shifted);
+  return is_in_range(matrix) & (proven | is_finite(cholesky.condition_bound()));
+}
+
+template <int W>
+Mask<W> is_within(double limit, const Matrices<W>& matrix, const Cholesky<W>& cholesky) {
+  const Lanes<W> bound = cholesky.condition_bound();
+  return is_finite(bound) & is_within(limit, matrix, bound < 0.5 * limit);
+}
+
+std::string entry_name(int i, int j) {
+  return "entry (" + std::to_string(i) + ", " + std::to_string(j) + ")";
 }
 
 }  // namespace
 
 template <int W>
 Mask<W> is_definite(const Matrices<W>& matrix, const Cholesky<W>& cholesky) {
-  const Lanes<W> bound = cholesky.condition_bound();
-  const Mask<W> proven = bound < 0.5 * condition_limit(matrix.p());
-  if (all(proven)) return proven;
-  Spectrum<W> spectrum(matrix.p());
-  spectrum.decompose(matrix, false);
-  return proven | (within_limit(spectrum) & is_finite(bound));
+  return is_within(condition_limit(matrix.p()), matrix, cholesky);
+}
+
+// An entry of a definite matrix is measured against its two diagonal entries, so that a variable in
+// large units cannot hide an error in the others. Inverting a matrix of condition 1e5 in float32,
+// or 1e10 in float64, leaves about as much asymmetry as is allowed.
+template <int W>
+SPD_INLINE Mask<W> Reader<W>::mirrors(int i, int j, bool definite, const Lanes<W>& largest) const {
+  const Lanes<W> size = definite ? sqrt(abs(matrix(i, i) * matrix(j, j))) : largest;
+  const Lanes<W> difference = matrix(i, j) - matrix(j, i);
+  return is_finite(difference) & (abs(difference) <= (source_.is_float32() ? 1e-3 : 1e-6) * size);
 }
 
 template <int W>
-template <typename Reader<W>::Kind kind>
-void Reader<W>::load(Index start) {
+Mask<W> Reader<W>::load(Index start, bool definite) {
   Lanes<W>* __restrict a = matrix.data();
   source_.load(start, a);
+  // Most input is finite and symmetric to the last bit, which this sum shows at little cost.
+  Lanes<W> flaws = 0.0;
   with_size<W>(matrix.p(), [&](auto p) {
-    // Most input is finite and symmetric to the last bit, which this sum shows at little cost.
-    Lanes<W> flaws = 0.0;
     for (Index i = 0; i < p; ++i) {
-      checkpoint_if_large(p);
       Lanes<W> row = a[i * p + i] * 0.0;
       for (Index j = 0; j < i; ++j) row += abs(a[i * p + j] - a[j * p + i]);
       flaws += row;
     }
-    if (all(flaws == 0.0)) return;
-
-    const Lanes<W> overall = kind == Kind::kDefinite ? 0.0 : matrix.largest_magnitude();
-    Mask<W> sound = is_finite(overall);
-    for (Index i = 0; i < p; ++i) {
-      checkpoint_if_large(p);
-      sound &= is_finite(a[i * p + i]);
-      for (Index j = 0; j < i; ++j) sound &= mirrors(a, p, i, j, overall);
-    }
-    if (kind == Kind::kSymmetricOrBlank && !all(sound)) {
-      for (Index k = 0; k < matrix.size(); ++k) sound |= ~is_finite(a[k]);
-    }
-    if (!all(sound)) refuse_asymmetric(start, first_lane(~sound), overall[first_lane(~sound)]);
-    for (Index i = 1; kind != Kind::kSymmetricOrBlank && i < p; ++i) {
-      checkpoint_if_large(p);
-      for (Index j = 0; j < i; ++j) {
-        a[i * p + j] = a[j * p + i] = a[i * p + j] + 0.5 * (a[j * p + i] - a[i * p + j]);
-      }
-    }
   });
+  Mask<W> sound = flaws == 0.0;
+  if (all(sound)) return sound;
+
+  const Lanes<W> largest = definite ? 0.0 : matrix.largest_magnitude();
+  Mask<W> close = is_finite(flaws);
+  for (int i = 0; i < matrix.p(); ++i) {
+    for (int j = 0; j < i; ++j) close &= mirrors(i, j, definite, largest);
+  }
+  for (int i = 0; i < matrix.p(); ++i) {
+    for (int j = 0; j < i; ++j) {
+      const Lanes<W> middle = matrix(i, j) + 0.5 * (matrix(j, i) - matrix(i, j));
+      matrix(i, j) = select(close, middle, matrix(i, j));
+      matrix(j, i) = select(close, middle, matrix(j, i));
+    }
+  }
+  return sound | close;
+}
+
+template <int W>
+void Reader<W>::require_symmetric(Index start, bool definite) {
+  const Mask<W> sound = load(start, definite);
+  if (all(sound)) return;
+  const int lane = first_lane(~sound);
+  source_.require_finite(start + lane);
+  const Lanes<W> largest = matrix.largest_magnitude();
+  for (int i = 0; i < matrix.p(); ++i) {
+    for (int j = i + 1; j < matrix.p(); ++j) {
+      if (mirrors(i, j, definite, largest)[lane]) continue;
+      source_.refuse(start + lane,
+                     "is not symmetric: " + entry_name(i, j) + " is " + show(matrix(i, j)[lane]) +
+                         " and its mirror image is " + show(matrix(j, i)[lane]) +
+                         "; if that is only rounding, average the matrix with its transpose");
+    }
+  }
+  require_range(sound, source_, start, "a sum");
 }
 
 template <int W>
 void Reader<W>::symmetric(Index start) {
-  load<Kind::kSymmetric>(start);
-}
-
-template <int W>
-void Reader<W>::unchanged(Index start) {
-  load<Kind::kSymmetricOrBlank>(start);
+  require_symmetric(start, false);
 }
 
 template <int W>
 void Reader<W>::definite(Index start, Spectrum<W>& spectrum, bool with_vectors) {
-  load<Kind::kDefinite>(start);
+  require_symmetric(start, true);
   spectrum.decompose(matrix, with_vectors);
-  const Mask<W> accepted = within_limit(spectrum);
-  if (!all(accepted)) refuse_indefinite(start, accepted);
+  const Lanes<W> smallest = spectrum.smallest(), largest = spectrum.largest();
+  const Mask<W> proven = smallest * (0.5 * limit()) > largest;
+  const Mask<W> accepted = is_within(limit(), matrix, proven);
+  if (!all(accepted)) refuse_indefinite(start, first_lane(~accepted));
+  if (all(proven)) return;
+  spectrum.refine(matrix, smallest * condition_limit(matrix.p()) < largest, with_vectors);
+  // The test above has shown this much, and rounding must not take an eigenvalue below it.
+  const Lanes<W> floor = matrix.smallest_diagonal() * (0.5 / limit());
+  for (Lanes<W>& value : spectrum.values) value = max(value, floor);
 }
 
 template <int W>
 void Reader<W>::definite(Index start, Cholesky<W>& cholesky) {
-  load<Kind::kDefinite>(start);
+  require_symmetric(start, true);
   cholesky.factor(matrix);
-  const Mask<W> accepted = is_definite(matrix, cholesky);
-  if (!all(accepted)) refuse_indefinite(start, accepted);
+  const Mask<W> accepted = is_within(limit(), matrix, cholesky);
+  if (!all(accepted)) refuse_indefinite(start, first_lane(~accepted));
 }
 
 template <int W>
-void Reader<W>::refuse_asymmetric(Index start, int lane, double overall) const {
-  source_.require_finite(start + lane);
-  int i = 0, j = 0;
-  while (mirrors<W>(matrix.data(), matrix.p(), i, j, overall)[lane]) {
-    if (++j == matrix.p()) j = ++i;
+Mask<W> Reader<W>::accepts(Index start, Cholesky<W>& cholesky) {
+  const Mask<W> sound = load(start, true);
+  cholesky.factor(matrix);
+  return sound & is_within(limit(), matrix, cholesky);
+}
+
+template <int W>
+__attribute__((cold)) void Reader<W>::refuse_indefinite(Index start, int lane) const {
+  const int p = matrix.p();
+  Matrices<1> scaled(p);
+  for (int i = 0; i < p; ++i) {
+    const double own = matrix(i, i)[lane];
+    const std::string found = entry_name(i, i) + " is " + show(own);
+    if (own > 0 && (own < 1 / kInputRange || own > kInputRange)) {
+      source_.refuse(start + lane, "is out of range: " + found + ", and the diagonal must lie " +
+                                       "between " + show(1 / kInputRange) + " and " +
+                                       show(kInputRange) + "; change its units");
+    }
+    if (own <= 0) source_.refuse(start + lane, "is not positive definite: " + found);
+    for (int j = 0; j <= i; ++j) {
+      scaled.set_symmetric(i, j, matrix(i, j)[lane] / std::sqrt(own * matrix(j, j)[lane]));
+    }
   }
+  Spectrum<1> spectrum(p);
+  spectrum.decompose(scaled, false);
   source_.refuse(start + lane,
-                 "is not symmetric: entry (" + std::to_string(i) + ", " + std::to_string(j) +
-                     ") is " + show(matrix(i, j)[lane]) + " and its mirror image is " +
-                     show(matrix(j, i)[lane]) +
-                     "; if that is only rounding, average the matrix with its transpose");
-}
-
-template <int W>
-void Reader<W>::refuse_indefinite(Index start, const Mask<W>& accepted) const {
-  const int lane = first_lane(~accepted);
-  Spectrum<W> spectrum(matrix.p());
-  spectrum.decompose(matrix, false);
-  require_range(accepted | is_finite(spectrum.largest()), source_, start, "an eigenvalue");
-  source_.refuse(start + lane,
-                 "is not positive definite to working precision: its eigenvalues run from " +
-                     show(spectrum.smallest()[lane]) + " to " + show(spectrum.largest()[lane]) +
-                     ", and the least must exceed " + show(1 / condition_limit(matrix.p())) +
-                     " times the greatest; if it is a singular estimate, apply shrinkage (add a "
-                     "small multiple of the identity)");
+                 std::string("is not positive definite to the precision of ") +
+                     (source_.is_float32() ? "float32" : "float64") +
+                     ": with its diagonal scaled to 1, its least eigenvalue is " +
+                     show(spectrum.smallest()[0]) + ", and must exceed " + show(1 / limit()) +
+                     ". If it is an estimate from too few observations, such as an outer product, "
+                     "average more observations first; if its variables are linearly dependent, "
+                     "project them on the subspace that they span");
 }
 
 #define SPD_INSTANTIATE(W)  \

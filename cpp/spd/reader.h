@@ -1,7 +1,9 @@
 // Loads a caller's matrices into lanes and refuses those that are not what they should be.
 //
-// The checks ride on the decomposition that the caller needs anyway, so they cost almost nothing.
-// Every tolerance is relative: the scale of a matrix never decides whether it is accepted.
+// A matrix is judged with its diagonal scaled to 1, as a correlation matrix, so neither its size
+// nor the units of its variables decide. The tolerances follow the precision that it was given in.
+// Most matrices are proven sound by the decomposition that the caller needs anyway, at almost no
+// cost.
 #pragma once
 
 #include "core/array.h"
@@ -10,11 +12,13 @@
 
 namespace spd {
 
-// The largest accepted ratio of eigenvalues. Past it, rounding alone can make a singular matrix
-// look positive definite.
-inline double condition_limit(int p) { return std::min(1e14, 1 / (p * kEpsilon)); }
+// With the diagonal scaled to 1, the least eigenvalue must exceed 1 over this. Rounding alone can
+// bring that of a singular matrix near it.
+inline double condition_limit(int p, bool is_float32 = false) {
+  return is_float32 ? 5e5 : std::min(1e14, 1 / (p * kEpsilon));
+}
 
-// The lanes of `matrix` that are positive definite within the limit, given its factorisation.
+// The lanes of a symmetric `matrix` that a Reader would accept, given its factorisation.
 template <int W>
 Mask<W> is_definite(const Matrices<W>& matrix, const Cholesky<W>& cholesky);
 
@@ -23,23 +27,24 @@ class Reader {
  public:
   explicit Reader(const Array& source) : matrix(source.columns()), source_(source) {}
 
-  // Each leaves the symmetric part of items start, start + 1, ... in `matrix`.
+  // Each leaves the symmetric part of items start, start + 1, ... in `matrix`. The diagonal of a
+  // definite matrix lies between 1 / kInputRange and kInputRange.
   void symmetric(Index start);
   void definite(Index start, Spectrum<W>& spectrum, bool with_vectors = true);
   void definite(Index start, Cholesky<W>& cholesky);
 
-  // Leaves the items as they are, and lets those that are not finite pass.
-  void unchanged(Index start);
+  // Refuses nothing, and returns the lanes that definite() would accept.
+  Mask<W> accepts(Index start, Cholesky<W>& cholesky);
 
   Matrices<W> matrix;
 
  private:
-  enum class Kind { kDefinite, kSymmetric, kSymmetricOrBlank };
-
-  template <Kind kind>
-  void load(Index start);
-  [[noreturn]] void refuse_asymmetric(Index start, int lane, double overall) const;
-  [[noreturn]] void refuse_indefinite(Index start, const Mask<W>& accepted) const;
+  // Returns the lanes that are finite and nearly symmetric. The others are left as they are.
+  Mask<W> load(Index start, bool definite);
+  Mask<W> mirrors(int i, int j, bool definite, const Lanes<W>& largest) const;
+  void require_symmetric(Index start, bool definite);
+  [[noreturn]] void refuse_indefinite(Index start, int lane) const;
+  double limit() const { return condition_limit(matrix.p(), source_.is_float32()); }
 
   const Array& source_;
 };

@@ -1,6 +1,6 @@
 #include "spd/relative_eigenvalues.h"
 
-#include "linalg/singular.h"
+#include "linalg/graded.h"
 
 namespace spd {
 namespace {
@@ -13,6 +13,7 @@ template <int W>
 void RelativeEigenvalues<W>::compare(const Matrices<W>& matrix, const Matrices<W>& reference,
                                      const Matrices<W>& whitener, const Lanes<W>& scale,
                                      bool with_vectors) {
+  // If G is far smaller than H, G - H would lose it. It is then scaled, and the logs moved back.
   const Lanes<W> own = binade(matrix.largest_diagonal());
   const Mask<W> alike = (own <= 4.0 * scale) & (scale <= 4.0 * own);
   const Lanes<W> own_factor = binade_inverse(select(alike, scale, own));
@@ -39,7 +40,7 @@ void RelativeEigenvalues<W>::compare(const Matrices<W>& matrix, const Matrices<W
     }
   }
   if (all(alike)) return;
-  const Lanes<W> offset = log_binade_ratio(factor, own_factor);
+  const Lanes<W> offset = log(factor * binade_inverse(own_factor));
   for (Lanes<W>& value : logs.values) value += offset;
 }
 

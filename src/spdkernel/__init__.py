@@ -4,6 +4,7 @@ from . import datasets, kernels
 from ._embeddings.expansion import KernelExpansion
 from ._embeddings.mean import Interval, KernelMean
 from ._embeddings.mmd import MMDTestResult, mmd2, mmd_test
+from ._matrices.definite import is_spd
 from ._matrices.divergences import bregman, riemann_distance
 from ._matrices.functions import expm, funm, invsqrtm, logm, powm, sqrtm
 from ._matrices.generator import Generator
@@ -33,6 +34,7 @@ __all__ = [
     "expm",
     "funm",
     "invsqrtm",
+    "is_spd",
     "kernels",
     "logm",
     "mean",

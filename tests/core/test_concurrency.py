@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -61,13 +63,14 @@ def test_a_forked_child_predicts_with_threads():
         assert np.array_equal(pool.apply_async(predict, [Q]).get(60), expected)
 
 
-def test_joblib_workers_keep_to_their_share():
+def test_joblib_workers_keep_to_their_share(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)  # joblib would pass it on, not set it.
     try:
         calls = [delayed(_jobs.usable_cpus)(), delayed(MODEL.predict)(Q)]
         threads, result = Parallel(n_jobs=4)(calls)
     finally:
         get_reusable_executor().shutdown()
-    assert threads <= max(1, os.cpu_count() // 4) or "OMP_NUM_THREADS" in os.environ
+    assert threads <= max(1, os.cpu_count() // 4)
     assert np.array_equal(result, MODEL.predict(Q))
 
 
@@ -125,3 +128,37 @@ def test_a_users_exception_reaches_the_caller():
             model.predict(Q)
         with pytest.raises(ZeroDivisionError):
             model.fit(X, P)
+
+
+AT_EXIT = """
+import threading, time
+import numpy as np
+import spdkernel as sk
+
+P = np.broadcast_to(np.eye(4) + 1, (10**9, 4, 4))
+points = np.arange(900.0)[:, None]
+
+def forever(call):
+    while True:
+        call()
+
+for call in (
+    lambda: sk.logm(P[:100]),  # It is about to take the GIL back.
+    lambda: sk.is_spd(P[: 10**8], n_jobs=2),  # It listens for Ctrl-C.
+    lambda: sk.funm(P[:9], lambda values: time.sleep(0.001) or values),  # It is in a callback.
+    lambda: sk.mmd2(points, points, lambda a, b: time.sleep(0.001) or a @ b.T),
+):
+    threading.Thread(target=forever, args=[call], daemon=True).start()
+
+class Lingering:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.2)
+
+time.sleep(0.2)
+np.lingering = Lingering()  # Keeps the exit going until every thread has asked for the GIL.
+"""
+
+
+def test_daemon_threads_in_the_core_do_not_spoil_the_exit():
+    done = subprocess.run([sys.executable, "-c", AT_EXIT], capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, b"")

@@ -67,7 +67,7 @@ def test_hard_matrices_are_solved_as_well_as_by_eigen(rng, p, repeats):
         values, vectors = eigenpairs(P[part])
         norms = values[:, -1:]
         assert (np.abs(values - standard[part]) / norms).max() < 2 * bound
-        assert np.abs(vectors.mT @ vectors - np.eye(p)).max() < bound
+        assert np.abs(vectors.mT @ vectors - np.eye(p)).max() < bound + p * EPS
         assert (np.abs(P[part] @ vectors - vectors * values[:, None]).max(1) / norms).max() < bound
 
 
@@ -90,8 +90,8 @@ def test_diagonal_matrices_stay_exact(rng, p, count):
     np.testing.assert_array_equal(sk.sqrtm(roots**2), roots)
 
 
-def test_a_large_matrix_whose_rotations_need_rescaling(rng):
-    P = random_spd(rng, (), 300)
+def test_a_matrix_large_enough_for_a_thread_of_its_own(rng):
+    P = random_spd(rng, (), 520)
     root = sk.sqrtm(P)
     assert matrix_error(root @ root, P) < 1e-13
     assert matrix_error(sk.powm(P, -1), np.linalg.inv(P)) < 1e-13

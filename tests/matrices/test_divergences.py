@@ -83,23 +83,22 @@ def test_invariances(rng, p):
 
 @pytest.mark.parametrize("p", [1, 3, 4])
 def test_matrices_of_very_different_size(p):
-    small, large = 1e-300 * np.eye(p), 1e300 * np.eye(p)
-    span = 600 * np.log(10)
+    small, large = 1e-50 * np.eye(p), 1e50 * np.eye(p)
+    span = 100 * np.log(10)
     assert sk.riemann_distance(small, large) == pytest.approx(np.sqrt(p) * span, 1e-14)
     assert sk.bregman(small, large, "harmonic") == pytest.approx(p * (span - 1), 1e-14)
-    assert sk.bregman(large, small, "geometric") == pytest.approx(p * 1e300 * (span - 1), 1e-14)
-    with pytest.raises(ValueError, match="outside the range"):
-        sk.bregman(large, small, "harmonic")
+    assert sk.bregman(large, small, "geometric") == pytest.approx(p * 1e50 * (span - 1), 1e-14)
+    assert sk.bregman(large, small, "harmonic") == pytest.approx(p * 1e100, 1e-14)
 
 
-@pytest.mark.parametrize(("scale", "t"), [(1e150, -2.5), (1e-150, -2.5), (1e-150, 1), (1e150, 0.5)])
+@pytest.mark.parametrize(("scale", "t"), [(1e45, -7), (1e-45, -7), (1e-45, 1), (1e45, 0.5)])
 def test_bregman_is_homogeneous_wherever_the_answer_is_in_range(rng, scale, t):
     G, H = random_spd(rng, (2, 5), 3)
     expected = sk.bregman(G, H, t) * scale ** (t + 1)
     np.testing.assert_allclose(sk.bregman(scale * G, scale * H, t), expected, 1e-12)
 
 
-@pytest.mark.parametrize(("scale", "t"), [(1e-150, 2), (1e150, 2), (1e-200, 1), (1e150, -4)])
+@pytest.mark.parametrize(("scale", "t"), [(1e-12, 40), (1e12, 40), (1e12, -40)])
 def test_a_divergence_out_of_range_is_refused(rng, scale, t):
     G, H = scale * random_spd(rng, 2, 3)
     with pytest.raises(ValueError, match="gives a divergence outside the range of float64"):

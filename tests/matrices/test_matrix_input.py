@@ -88,7 +88,7 @@ def test_any_layout_gives_the_bits_of_a_clean_copy(instruction_set, rng, layout,
 @given(
     shape=st.lists(st.integers(0, 5), max_size=3),
     p=st.sampled_from([1, 2, 3, 3, 4, 5, 8, 13]),
-    exponent=st.integers(-150, 150),
+    exponent=st.integers(-49, 36),
     digits=st.floats(0, 13.9),
     single=st.booleans(),
     layout=st.sampled_from(list(LAYOUTS)),
@@ -99,7 +99,7 @@ def test_right_at_any_shape_scale_and_condition(
 ):
     rng = np.random.default_rng(seed)
     scale, condition = (
-        10.0 ** (exponent / 5 if single else exponent),
+        10.0 ** (exponent / 2 if single else exponent),
         10 ** (digits / (1 + 2 * single)),
     )
     values = np.geomspace(1, condition, p) * np.ones((2, *shape, 1))
@@ -138,15 +138,13 @@ def test_a_matrix_that_is_not_positive_definite_is_refused(instruction_set, rng,
         -np.eye(p),
         np.ones((p, p)) - np.eye(p),
         np.eye(p) + 1e200 * (1 - np.eye(p)),
-        np.diag(np.geomspace(0.9e-14, 1, p)),
+        np.ones((p, p)) + 0.7e-14 * np.eye(p),
     ]:
         P[7] = P[30] = bad
         for stack, index in [(P, 7), (P[7:8], 0)]:
-            with pytest.raises(
-                ValueError, match=rf"\[{index}\] is not positive definite.*shrinkage"
-            ):
+            with pytest.raises(ValueError, match=rf"\[{index}\] is not positive definite"):
                 DEFINITE[name](stack)
-    P[7] = P[30] = np.diag(np.geomspace(1.1e-14, 1, p))
+    P[7] = P[30] = np.ones((p, p)) + 1.3e-14 * np.eye(p)
     assert np.isfinite(DEFINITE[name](P)).all()
 
 
@@ -158,6 +156,13 @@ def test_the_tolerance_for_symmetry_is_relative(instruction_set, name):
     np.testing.assert_allclose(EVERY[name](nearly), EVERY[name](nearly.mT), 1e-6)
     with pytest.raises(ValueError, match=r"\[0\] is not symmetric: entry \(0, 1\) is 1e-14 and"):
         EVERY[name](1e-14 * np.array([[[2, 1], [0, 2]]]))
+
+
+@pytest.mark.parametrize("name", DEFINITE)
+@pytest.mark.parametrize("entry", [5e-324, 9e-51, 2e50, 1e308])
+def test_a_diagonal_out_of_range_is_refused(instruction_set, name, entry):
+    with pytest.raises(ValueError, match=r"\[1\] is out of range: entry \(2, 2\) is"):
+        DEFINITE[name]([np.eye(3), np.diag([1, 1, entry])])
 
 
 def test_a_large_block_does_not_hide_asymmetry_in_a_small_one():

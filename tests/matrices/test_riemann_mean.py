@@ -64,7 +64,7 @@ def test_laws(rng, p):
     moved = sk.riemann_mean(frame @ P @ frame.T, weights)
     assert matrix_error(moved, frame @ mean @ frame.T) < 1e-11
     assert matrix_error(sk.riemann_mean(sk.powm(P, -1), weights), np.linalg.inv(mean)) < 1e-11
-    scales = 10.0 ** rng.uniform(-300, 300, 10)
+    scales = 10.0 ** rng.uniform(-48, 48, 10)
     expected = mean * np.exp(np.average(np.log(scales), weights=weights))
     assert matrix_error(sk.riemann_mean(P * scales[:, None, None], weights), expected) < 1e-11
 

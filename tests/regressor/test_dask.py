@@ -31,7 +31,7 @@ def test_predict_is_lazy_and_chunk_for_chunk(model):
 def test_one_predictor_and_one_query(model):
     flat = sk.SPDRegressor().fit(X[:, 0], P)
     assert np.array_equal(
-        flat.predict(da.arange(7.0, chunks=3)).compute(), flat.predict(np.arange(7.0))
+        flat.predict(da.arange(7.0, chunks=4)).compute(), flat.predict(np.arange(7.0))
     )
     assert np.array_equal(model.predict(da.from_array(X[0])).compute(), model.predict(X[0]))
 

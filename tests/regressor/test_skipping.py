@@ -46,7 +46,7 @@ def test_linear_fits_on_few_neighbours(rng, monkeypatch, d, bandwidth):
 
 def test_a_huge_matrix_counts_despite_a_tiny_weight():
     x = np.arange(200.0)
-    P = np.multiply.outer(np.where(x == 150, 1e80, 1.0), np.eye(2))
+    P = np.multiply.outer(np.where(x == 150, 1e50, 1e-30), np.eye(2))
     model = sk.SPDRegressor("arithmetic", "isotropic", 9.0).fit(x, P)
     Q = np.linspace(90, 100, 30)
     expected = reference.Regressor(x[:, None], P, "arithmetic", bandwidth=9.0).predict(Q[:, None])

@@ -93,7 +93,7 @@ Mask<W> expm(Matrices<W>& matrix, double factor, Spectrum<W>& spectrum, Matrices
       if (all(done)) return done;
     }
   }
-  spectrum.decompose(matrix);
+  spectrum.decompose_logarithm(matrix);
   spectrum.compose(scratch, [&](const Lanes<W>& value) { return exp(value) * factor; });
   for (Index k = 0; k < matrix.size(); ++k) {
     matrix.data()[k] = select(done, matrix.data()[k], scratch.data()[k]);

@@ -1,120 +1,99 @@
 #include "linalg/batched/householder.h"
 
 namespace spd {
-namespace {
 
-constexpr double kTinySquare = 1e-280;
-
-}  // namespace
-
-// A -= u wᵀ + w uᵀ, then product = A next_u, on the bands that hold the first `rows` rows.
-template <int W>
-SPD_INLINE void Householder<W>::pass(int rows, const Wide* __restrict u, const Wide* __restrict w,
-                                     const Wide* __restrict next_u, Wide* product) {
-  for (int first = 0; first < rows; first += kBand) {
-    Wide* __restrict band = &triangle_[offset(first)];
-    const Index length = registers(first), below_diagonal = first / kEntries<W>;
-    Wide ui[kBand], wi[kBand], next_ui[kBand], sums[kBand];
-    for (int r = 0; r < kBand; ++r) {
-      ui[r] = coefficient<W>(u->data(), first + r);
-      wi[r] = coefficient<W>(w->data(), first + r);
-      next_ui[r] = coefficient<W>(next_u->data(), first + r);
-      sums[r] = 0.0;
-    }
+// A -= u wᵀ + w uᵀ, then product = A next_u, on the pairs that hold the first `rows` rows.
+SPD_INLINE void Householder::pass(int rows, const Wide* __restrict u, const Wide* __restrict w,
+                                  const Wide* __restrict next_u, Wide* product) {
+  for (int i = 0; i < rows; i += 2) {
+    Wide* __restrict pair = &triangle_[offset(i)];
+    const Wide ui[] = {u[i], u[i + 1]}, wi[] = {w[i], w[i + 1]};
+    const Wide next_ui[] = {next_u[i], next_u[i + 1]};
+    Wide sums[] = {0.0, 0.0};
+    // Updates column j of the pair. Adds what its mirror image gives to entry j of the product.
     const auto visit = [&](Index j, Wide mirrored) {
       const Wide uj = u[j], wj = w[j], next_uj = next_u[j];
-      for (int r = 0; r < kBand; ++r) {
-        const Wide entry = band[r * length + j] - ui[r] * wj - wi[r] * uj;
-        band[r * length + j] = entry;
+      for (int r = 0; r < 2; ++r) {
+        const Wide entry = pair[r * length(i) + j] - ui[r] * wj - wi[r] * uj;
+        pair[r * length(i) + j] = entry;
         sums[r] += entry * next_uj;
         mirrored += entry * next_ui[r];
       }
       return mirrored;
     };
-    for (Index j = 0; j < below_diagonal; ++j) product[j] = visit(j, product[j]);
-    for (int j = 0; j < kBand / kEntries<W>; ++j) visit(below_diagonal + j, 0.0);
-    for (int r = 0; r < kBand; ++r) {
-      set_coefficient<W>(product->data(), first + r, entry_sum<W>(sums[r]));
-    }
+    for (Index j = 0; j < i; ++j) product[j] = visit(j, product[j]);
+    for (int r = 0; r < 2; ++r) visit(i + r, 0.0);  // The diagonal block holds its own mirror.
+    for (int r = 0; r < 2; ++r) product[i + r] = sums[r];
   }
 }
 
-template <int W>
-void Householder<W>::reduce(const Matrices<W>& matrix, const Lanes<W>& factor, Wide* diagonal,
-                            Wide* coupling) {
+void Householder::reduce(const Matrices<kRegister>& matrix, const Wide& factor, Wide* diagonal,
+                         Wide* coupling) {
   const int p = p_ = matrix.p();
-  const Index longest = registers(p - 1), size = offset(ceil_div(p, kBand) * kBand);
-  triangle_.assign(size, 0.0);
-  reflectors_.resize(size);
+  const Index longest = length(p - 1);
+  triangle_.resize(offset(longest), 0.0);
+  reflectors_.resize(offset(longest));
   work_.assign(2 * longest, 0.0);
   for (int i = 0; i < p; ++i) {
-    double* row = triangle_[offset(i)].data();
-    const Index end = std::min<Index>(p, registers(i) * kEntries<W>);
-    for (Index j = 0; j < end; ++j) (factor * matrix(i, j)).store(row + j * W);
+    Wide* row = &triangle_[offset(i)];
+    for (Index j = 0; j < std::min<Index>(p, length(i)); ++j) row[j] = factor * matrix(i, j);
   }
 
   Wide *w = work_.data(), *product = w + longest;
   const Wide* u = w;  // There is no reflector to apply yet.
   coupling[p - 1] = 0.0;
   for (int k = p - 1; k >= 0; --k) {
-    checkpoint_if_large(k);
-    const Index length = registers(k);
     const Wide* row = &triangle_[offset(k)];
     Wide* next_u = &reflectors_[offset(k)];
-    const Wide uk = coefficient<W>(u->data(), k), wk = coefficient<W>(w->data(), k);
-    for (Index j = 0; j < length; ++j) next_u[j] = row[j] - uk * w[j] - wk * u[j];
-    diagonal[k] = coefficient<W>(next_u->data(), k);
+    const Wide uk = u[k], wk = w[k];
+    for (Index j = 0; j <= k; ++j) next_u[j] = row[j] - uk * w[j] - wk * u[j];
+    diagonal[k] = next_u[k];
     if (k == 0) break;
-    const Wide last = coupling[k - 1] = coefficient<W>(next_u->data(), k - 1);
-    std::fill(next_u->data() + (k - 1) * W, next_u->data() + length * kRegister, 0.0);
+    const Wide last = coupling[k - 1] = next_u[k - 1];
+    next_u[k] = 0.0;
     if (k == 1) continue;
 
     Wide cleared = 0.0;
-    for (Index j = 0; j < length; ++j) cleared += next_u[j] * next_u[j];
-    cleared = entry_sum<W>(cleared);
-    const Mask<kRegister> needed = cleared > kTinySquare;
+    for (Index j = 0; j < k - 1; ++j) cleared += next_u[j] * next_u[j];
+    const Mask<kRegister> needed = cleared > 1e-280;  // Below this, squares lose their digits.
     const Wide norm = times_sign(sqrt(cleared + last * last), last);
     const Wide to_unit = keep(needed, 1.0 / sqrt(norm * (last + norm)));
     coupling[k - 1] = select(needed, -norm, last);
-    set_coefficient<W>(next_u->data(), k - 1, last + norm);
-    for (Index j = 0; j < length; ++j) next_u[j] *= to_unit;
+    next_u[k - 1] = last + norm;
+    for (Index j = 0; j < k; ++j) next_u[j] *= to_unit;
 
     pass(k, u, w, next_u, product);
     u = next_u;
     std::swap(w, product);
-    const Index shorter = registers(k - 1);
     Wide overlap = 0.0;
-    for (Index j = 0; j < shorter; ++j) overlap += u[j] * w[j];
-    overlap = 0.5 * entry_sum<W>(overlap);
-    for (Index j = 0; j < shorter; ++j) w[j] -= overlap * u[j];
+    for (Index j = 0; j < k; ++j) overlap += u[j] * w[j];
+    overlap *= 0.5;
+    for (Index j = 0; j < k; ++j) w[j] -= overlap * u[j];
   }
 }
 
-template <int W>
-void Householder<W>::form(int first, Block* __restrict strip) const {
-  const int p = p_;
-  const double* u = reflectors_[offset(p - 1)].data();
-  Block rows;
-  for (int lane = 0; lane < kBlock; ++lane) rows[lane] = first + lane / W;
-  Block overlap = 0.0;
-  for (int j = 0; j < p; ++j) {
-    strip[j] = keep(rows == j, Block(1.0));
-    if (j < p - 1) overlap += strip[j] * coefficient<W, kBlock>(u, j);
+void Householder::form(int first, StripColumn* __restrict strip) const {
+  for (int j = 0; j < p_; ++j) {
+    for (int r = 0; r < kStripRows; ++r) strip[j][r] = first + r == j ? 1.0 : 0.0;
   }
-  for (int k = p - 1; k >= 2; --k) {
-    const double* next_u = reflectors_[offset(k - 1)].data();
-    Block next_overlap = 0.0;
+  // Each pass applies one reflector, and finds the rows' products with the next.
+  const Wide* u = &reflectors_[offset(p_ - 1)];
+  StripColumn overlaps;
+  for (int r = 0; r < kStripRows; ++r) overlaps[r] = first + r < p_ ? u[first + r] : 0.0;
+  for (int k = p_ - 1; k >= 2; --k) {
+    const Wide* next_u = &reflectors_[offset(k - 1)];
+    StripColumn next_overlaps{0.0, 0.0, 0.0, 0.0};
     for (int j = 0; j < k; ++j) {
-      const Block column = strip[j] - overlap * coefficient<W, kBlock>(u, j);
-      strip[j] = column;
-      next_overlap += column * coefficient<W, kBlock>(next_u, j);
+      const Wide uj = u[j], next_uj = next_u[j];
+      for (int r = 0; r < kStripRows; ++r) {
+        const Wide entry = strip[j][r] - overlaps[r] * uj;
+        strip[j][r] = entry;
+        next_overlaps[r] += entry * next_uj;
+      }
     }
     u = next_u;
-    overlap = next_overlap;
+    overlaps = next_overlaps;
   }
 }
-
-template class Householder<1>;
-template class Householder<kRegister>;
 
 }  // namespace spd

@@ -1,32 +1,37 @@
-// A = Q T Qᵀ with T tridiagonal, by Householder reflectors (Golub and Van Loan, section 8.3).
+// A = Q T Qᵀ with T tridiagonal, by Householder reflectors (Golub and Van Loan, section 8.3), for
+// one matrix in each lane of a register.
 //
 // Each step makes one pass over the lower triangle, which applies the last reflector and multiplies
-// by the next. Precondition: the largest entry is near 1. W is 1 or kRegister; see strips.h.
+// by the next. Precondition: the largest entry is near 1.
 #pragma once
 
+#include <array>
 #include <vector>
 
-#include "linalg/batched/strips.h"
 #include "linalg/matrices.h"
 
 namespace spd {
 
-template <int W>
+using Wide = Lanes<kRegister>;
+
+// Reflectors and rotations act on each row of the eigenvectors independently. So those are built in
+// strips of a few rows, each of which stays in the first-level cache through every step.
+inline constexpr int kStripRows = 4;
+using StripColumn = std::array<Wide, kStripRows>;
+
 class Householder {
  public:
   // Reduces factor · matrix. coupling[i] is entry (i, i + 1) of T, and the last is zero.
-  void reduce(const Matrices<W>& matrix, const Lanes<W>& factor, Wide* diagonal, Wide* coupling);
+  void reduce(const Matrices<kRegister>& matrix, const Wide& factor, Wide* diagonal,
+              Wide* coupling);
 
-  // The strip of Q that starts at row `first`.
-  void form(int first, Block* strip) const;
+  // Writes the p columns of the strip of Q that starts at row `first`.
+  void form(int first, StripColumn* strip) const;
 
  private:
-  // Rows are stored in bands, each as long as the band's last row, so that no pass has a remainder.
-  static constexpr int kBand = W == 1 ? kRegister : 2;
-  static Index registers(Index row) { return (row / kBand + 1) * (kBand / kEntries<W>); }
-  static Index offset(Index row) {
-    return (row / kBand * kBand / 2 + row % kBand) * registers(row);
-  }
+  // Rows are stored in pairs, each padded to the same even length, so no pass has a remainder.
+  static Index length(Index row) { return row / 2 * 2 + 2; }
+  static Index offset(Index row) { return (row / 2 + row % 2) * length(row); }
 
   void pass(int rows, const Wide* u, const Wide* w, const Wide* next_u, Wide* product);
 

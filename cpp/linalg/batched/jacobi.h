@@ -42,7 +42,8 @@ class Jacobi {
   static SPD_INLINE bool rotate(Lanes<W>* diagonal, Lanes<W>* opposite, Lanes<W>* vectors) {
     const Lanes<W> entry = opposite[3 - I - J];
     const Mask<W> active =
-        entry * entry > (0.25 * kEpsilon * kEpsilon) * abs(diagonal[I] * diagonal[J]) + 1e-64;
+        entry * entry >
+        (0.25 * kEpsilon * kEpsilon) * abs(diagonal[I] * diagonal[J]) + kNegligibleSquare;
     if (!any(active)) return false;
 
     const Rotation<W> rotation(diagonal[I], diagonal[J], entry, active);

@@ -2,8 +2,6 @@
 
 #include <stdexcept>
 
-#include "linalg/matrices.h"
-
 namespace spd {
 namespace {
 
@@ -11,8 +9,8 @@ constexpr int kMostSweeps = 100;        // For one eigenvalue; one to three are 
 constexpr double kLeastCosine = 1e-18;  // Raising a cosine to this is below rounding.
 constexpr double kLeastScale = 1e-100;  // One more sweep then keeps every product in range.
 
-// A coupling that is kept spans a unit in the last place of the diagonal, or no shift could
-// separate its two eigenvalues.
+// Whether an off-diagonal entry still has to be reduced. One below the rounding of the diagonal is
+// dropped: no shift could separate its two eigenvalues, and the sweeps would never end.
 SPD_INLINE Mask<kRegister> matters(const Wide& coupling, const Wide& above, const Wide& below) {
   return abs(coupling) > kEpsilon * max(max(abs(above), abs(below)), 0.125);
 }
@@ -23,62 +21,51 @@ SPD_INLINE Wide rough_inverse_root(const Wide& x) {
   return Wide::from_bits(bits & std::uint64_t{0x7ff} << 52);
 }
 
-SPD_INLINE Wide register_of(const Block& block, int r) {
-  Wide result;
-  result.part[0] = block.part[r];
-  return result;
-}
-
-// One rotation on one register of a strip. `held` is column i + 1 before and column i after.
-// Returns the finished column i + 1.
-template <int W>
-SPD_INLINE Wide rotate(Wide& held, const Wide& column, const double* coefficients) {
-  const Wide finished = held + coefficient<W>(coefficients, 0) * column;
-  held = column - coefficient<W>(coefficients, 1) * held;
+// One rotation on one row of a strip. `held` is its entry in column i + 1 before, and in column i
+// after. Returns its finished entry in column i + 1.
+SPD_INLINE Wide rotate(Wide& held, const Wide& entry, const Wide* coefficients) {
+  const Wide finished = held + coefficients[0] * entry;
+  held = entry - coefficients[1] * held;
   return finished;
 }
 
-// The rest of a sweep, which holds column `from`.
-template <int W>
-SPD_INLINE void finish(Wide* held, int from, int begin, const double* __restrict coefficients,
-                       Block* __restrict strip) {
-  for (int i = from - 1; i >= begin; --i, coefficients += 2 * W) {
-    for (int r = 0; r < Block::kParts; ++r) {
-      strip[i + 1].part[r] = rotate<W>(held[r], register_of(strip[i], r), coefficients).part[0];
-    }
+// Applies the rest of a sweep, whose column `from` is `held` in registers.
+SPD_INLINE void finish(StripColumn& held, int from, int begin, const Wide* __restrict coefficients,
+                       StripColumn* __restrict strip) {
+  for (int i = from - 1; i >= begin; --i, coefficients += 2) {
+    for (int r = 0; r < kStripRows; ++r)
+      strip[i + 1][r] = rotate(held[r], strip[i][r], coefficients);
   }
-  for (int r = 0; r < Block::kParts; ++r) strip[begin].part[r] = held[r].part[0];
+  strip[begin] = held;
 }
 
 }  // namespace
 
-template <int W>
-double* Ql<W>::record(Step step) {
+Wide* Ql::record(Step step) {
   steps_.push_back(step);
   const Index start = used_;
-  used_ += (step.scales ? 1 : 2) * (step.end - step.begin) * W;
-  if (used_ > std::ssize(coefficients_)) coefficients_.resize(used_ + used_ / 4 + 256);
+  used_ += (step.scales ? 1 : 2) * (step.end - step.begin);
+  if (used_ > std::ssize(coefficients_)) coefficients_.resize(used_ + used_ / 4 + 64);
   return &coefficients_[start];
 }
 
-// Until the end only powers of two are flushed: when that happens depends on the other lanes.
-template <int W>
-void Ql<W>::flush_scales(bool wholly) {
+// One lane whose scales near underflow makes every lane flush. Multiplying by a power of two is
+// exact, so that changes no other lane's result. Only the last flush applies the scales wholly.
+void Ql::flush_scales(bool wholly) {
   const int p = static_cast<int>(scales_.size());
-  double* to = record({0, p, true});
+  Wide* to = record({0, p, true});
   for (int j = 0; j < p; ++j) {
     const Wide part = binade(abs(scales_[j]));
-    set_coefficient<W>(to, j, wholly ? scales_[j] : part);
+    to[j] = wholly ? scales_[j] : part;
     scales_[j] *= binade_inverse(part);
   }
 }
 
 // Each lane's unreduced block runs from `top` to its own `bottom`, where the diagonal is `corner`.
-template <int W>
 template <bool WithVectors>
-SPD_INLINE void Ql<W>::sweep(int top, int end, Wide bottom, Wide corner, Wide* __restrict diagonal,
-                             Wide* __restrict coupling) {
-  double* __restrict to = WithVectors ? record({top, end, false}) : nullptr;
+SPD_INLINE void Ql::sweep(int top, int end, Wide bottom, Wide corner, Wide* __restrict diagonal,
+                          Wide* __restrict coupling) {
+  Wide* __restrict to = WithVectors ? record({top, end, false}) : nullptr;
   Wide* __restrict scales = scales_.data();
   const Wide gap = 0.5 * (diagonal[top + 1] - diagonal[top]);
   const Wide square = coupling[top] * coupling[top];
@@ -88,7 +75,7 @@ SPD_INLINE void Ql<W>::sweep(int top, int end, Wide bottom, Wide corner, Wide* _
   Wide pivot = corner - shift, previous = 1.0, norm = 1.0, norm_squared = 1.0, inverse_norm = 1.0;
   Wide sine = 0.0, carry = pivot, least_scale = 1.0;
   for (int i = end - 1; i >= top; --i) {
-    const Mask<kRegister> inside = W == 1 ? ~std::uint64_t{0} : bottom > i;
+    const Mask<kRegister> inside = bottom > i;
     const Wide entry = keep(inside, coupling[i]), entry_squared = entry * entry;
     const Wide lead = select(inside, pivot, 1.0);
     const Wide length_squared = lead * lead + entry_squared * norm_squared;
@@ -108,9 +95,8 @@ SPD_INLINE void Ql<W>::sweep(int top, int end, Wide bottom, Wide corner, Wide* _
     if constexpr (WithVectors) {
       const Wide factor = times_sign(max(abs(cosine), kLeastCosine), cosine);
       const Wide left = scales[i], right = scales[i + 1], ratio = sine / (factor * left * right);
-      set_coefficient<W>(to, 0, ratio * left * left);
-      set_coefficient<W>(to, 1, ratio * right * right);
-      to += 2 * W;
+      *to++ = ratio * left * left;
+      *to++ = ratio * right * right;
       scales[i] = left * factor;
       scales[i + 1] = right * factor;
       least_scale = min(least_scale, abs(scales[i + 1]));
@@ -121,17 +107,15 @@ SPD_INLINE void Ql<W>::sweep(int top, int end, Wide bottom, Wide corner, Wide* _
   if (WithVectors && any(min(least_scale, abs(scales[top])) < kLeastScale)) flush_scales(false);
 }
 
-template <int W>
-void Ql<W>::diagonalise(int p, Wide* diagonal, Wide* coupling, bool with_vectors) {
+void Ql::diagonalise(int p, Wide* diagonal, Wide* coupling, bool with_vectors) {
   steps_.clear();
   used_ = 0;
   if (with_vectors) {
     scales_.assign(p, 1.0);
     steps_.reserve(4 * p);
-    coefficients_.reserve(Index{3} * p * p * W + 256);
+    coefficients_.reserve(Index{3} * p * p + 64);
   }
   for (int top = 0; top < p - 1; ++top) {
-    checkpoint_if_large(p - top);
     for (int count = 0;; ++count) {
       Wide bottom = top, corner = diagonal[top];
       Mask<kRegister> open = ~std::uint64_t{0};
@@ -153,44 +137,41 @@ void Ql<W>::diagonalise(int p, Wide* diagonal, Wide* coupling, bool with_vectors
   if (with_vectors) flush_scales(true);
 }
 
-template <int W>
-void Ql<W>::apply(Block* __restrict strip) const {
-  const double* __restrict next = coefficients_.data();
+void Ql::apply(StripColumn* __restrict strip) const {
+  const Wide* __restrict next = coefficients_.data();
   for (auto step = steps_.begin(); step != steps_.end(); ++step) {
     const auto [begin, end, scales] = *step;
     if (scales) {
-      for (int j = begin; j < end; ++j, next += W) strip[j] *= coefficient<W, kBlock>(next, 0);
+      for (int j = begin; j < end; ++j, ++next) {
+        for (Wide& entry : strip[j]) entry *= *next;
+      }
       continue;
     }
-    const double* __restrict own = next;
-    next += 2 * W * (end - begin);
-    Wide held[Block::kParts], behind[Block::kParts];
-    for (int r = 0; r < Block::kParts; ++r) held[r] = register_of(strip[end], r);
+    const Wide* __restrict own = next;
+    next += 2 * (end - begin);
+    StripColumn held = strip[end], behind;
     const Step follower = step[1];  // The last step is never a sweep.
     if (follower.scales || follower.end != end || follower.begin < begin) {
-      finish<W>(held, end, begin, own, strip);
+      finish(held, end, begin, own, strip);
       continue;
     }
 
-    // Stores set the pace, so the next sweep follows one column behind and halves them.
-    for (int r = 0; r < Block::kParts; ++r) {
-      behind[r] = rotate<W>(held[r], register_of(strip[end - 1], r), own);
+    // Stores are the bottleneck. Applying the next sweep too, one column behind, halves them.
+    for (int r = 0; r < kStripRows; ++r) {
+      behind[r] = rotate(held[r], strip[end - 1][r], own);
     }
     int i = end - 1;
-    for (own += 2 * W; i > begin && i >= follower.begin; --i, own += 2 * W, next += 2 * W) {
-      for (int r = 0; r < Block::kParts; ++r) {
-        const Wide column = rotate<W>(held[r], register_of(strip[i - 1], r), own);
-        strip[i + 1].part[r] = rotate<W>(behind[r], column, next).part[0];
+    for (own += 2; i > begin && i >= follower.begin; --i, own += 2, next += 2) {
+      for (int r = 0; r < kStripRows; ++r) {
+        const Wide column = rotate(held[r], strip[i - 1][r], own);
+        strip[i + 1][r] = rotate(behind[r], column, next);
       }
     }
-    finish<W>(held, i, begin, own, strip);
-    finish<W>(behind, i + 1, follower.begin, next, strip);
-    next += 2 * W * (i + 1 - follower.begin);
+    finish(held, i, begin, own, strip);
+    finish(behind, i + 1, follower.begin, next, strip);
+    next += 2 * (i + 1 - follower.begin);
     ++step;
   }
 }
-
-template class Ql<1>;
-template class Ql<kRegister>;
 
 }  // namespace spd

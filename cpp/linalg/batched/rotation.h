@@ -5,6 +5,9 @@
 
 namespace spd {
 
+// In a matrix whose largest entry is near 1, an entry whose square is below this is taken as zero.
+inline constexpr double kNegligibleSquare = 1e-270;
+
 template <int W>
 struct Rotation {
   // Lanes that are not `active` get exactly the identity. Precondition: squares stay in range.

@@ -55,7 +55,7 @@ def _checked(generator: Generator) -> tuple[Callable[[Floats], None], Callable[[
 
 
 def riemann_distance(
-    G: ArrayLike, H: ArrayLike, squared: bool = False, *, n_jobs: int = -1
+    G: ArrayLike, H: ArrayLike, squared: bool = False, *, n_jobs: int | None = -1
 ) -> Floats:
     """The affine-invariant distance √(Σ log² λ(H⁻¹G)), or its square.
 
@@ -66,7 +66,9 @@ def riemann_distance(
     return out[()]
 
 
-def bregman(G: ArrayLike, H: ArrayLike, phi: Phi = "geometric", *, n_jobs: int = -1) -> Floats:
+def bregman(
+    G: ArrayLike, H: ArrayLike, phi: Phi = "geometric", *, n_jobs: int | None = -1
+) -> Floats:
     """The divergence tr{Φ(G) − Φ(H) − φ(H)(G − H)}, where Φ′ = φ.
 
     `G` and `H` have shape (..., p, p), and the result has their common leading axes. `phi` is a

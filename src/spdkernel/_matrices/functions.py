@@ -11,7 +11,7 @@ from .._support.arrays import Floats, allocate, as_matrices, as_number, in_place
 from .._support.jobs import Jobs
 
 
-def logm(P: ArrayLike, *, n_jobs: int = -1) -> Floats:
+def logm(P: ArrayLike, *, n_jobs: int | None = -1) -> Floats:
     """The logarithm of SPD matrices, of shape (..., p, p)."""
     P = as_matrices("P", P)
     out = allocate(P.shape)
@@ -19,7 +19,7 @@ def logm(P: ArrayLike, *, n_jobs: int = -1) -> Floats:
     return out
 
 
-def expm(S: ArrayLike, *, n_jobs: int = -1) -> Floats:
+def expm(S: ArrayLike, *, n_jobs: int | None = -1) -> Floats:
     """The exponential of symmetric matrices, of shape (..., p, p)."""
     S = as_matrices("S", S)
     out = allocate(S.shape)
@@ -27,30 +27,34 @@ def expm(S: ArrayLike, *, n_jobs: int = -1) -> Floats:
     return out
 
 
-def _power(P: ArrayLike, t: float, n_jobs: int) -> Floats:
+def _power(P: ArrayLike, t: float, n_jobs: int | None) -> Floats:
     P = as_matrices("P", P)
     out = allocate(P.shape)
     _core.functions.powers("P", P, t, out, Jobs(n_jobs))
     return out
 
 
-def powm(P: ArrayLike, t: float, *, n_jobs: int = -1) -> Floats:
+def powm(P: ArrayLike, t: float, *, n_jobs: int | None = -1) -> Floats:
     """SPD matrices, of shape (..., p, p), raised to the real power `t`."""
     return _power(P, as_number("t", t), n_jobs)
 
 
-def sqrtm(P: ArrayLike, *, n_jobs: int = -1) -> Floats:
+def sqrtm(P: ArrayLike, *, n_jobs: int | None = -1) -> Floats:
     """The SPD square root of SPD matrices, of shape (..., p, p)."""
     return _power(P, 0.5, n_jobs)
 
 
-def invsqrtm(P: ArrayLike, *, n_jobs: int = -1) -> Floats:
+def invsqrtm(P: ArrayLike, *, n_jobs: int | None = -1) -> Floats:
     """The inverse of the SPD square root of SPD matrices, of shape (..., p, p)."""
     return _power(P, -0.5, n_jobs)
 
 
 def funm(
-    P: ArrayLike, f: Callable[[Floats], ArrayLike], *, definite: bool = True, n_jobs: int = -1
+    P: ArrayLike,
+    f: Callable[[Floats], ArrayLike],
+    *,
+    definite: bool = True,
+    n_jobs: int | None = -1,
 ) -> Floats:
     """Applies `f` to the eigenvalues of SPD matrices, of shape (..., p, p).
 

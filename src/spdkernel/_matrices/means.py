@@ -22,7 +22,11 @@ def as_weight_rows(weights: ArrayLike | None, count: int) -> Reals:
 
 
 def mean(
-    P: ArrayLike, weights: ArrayLike | None = None, phi: Phi = "geometric", *, n_jobs: int = -1
+    P: ArrayLike,
+    weights: ArrayLike | None = None,
+    phi: Phi = "geometric",
+    *,
+    n_jobs: int | None = -1,
 ) -> Floats:
     """The generalized mean φ⁻¹(Σ πᵢ φ(Pᵢ)) of SPD matrices (Kolmogorov 1930, Nagumo 1930).
 

@@ -22,7 +22,7 @@ def _number(order: Order) -> int:
     return _ORDERS.index(order)
 
 
-def pack(P: ArrayLike, order: Order, *, n_jobs: int = -1) -> Floats:
+def pack(P: ArrayLike, order: Order, *, n_jobs: int | None = -1) -> Floats:
     """The distinct entries of symmetric matrices: (..., p, p) to (..., p(p + 1)/2).
 
     See `unpack` for `order`. A finite matrix that is not symmetric is refused.
@@ -34,7 +34,7 @@ def pack(P: ArrayLike, order: Order, *, n_jobs: int = -1) -> Floats:
     return out
 
 
-def unpack(v: ArrayLike, order: Order, *, n_jobs: int = -1) -> Floats:
+def unpack(v: ArrayLike, order: Order, *, n_jobs: int | None = -1) -> Floats:
     """Symmetric matrices from their distinct entries: (..., p(p + 1)/2) to (..., p, p).
 
     `order` has no default, because programs differ and a wrong guess often still looks plausible:

@@ -10,7 +10,9 @@ from .._support.jobs import Jobs
 from .means import as_weight_rows
 
 
-def riemann_mean(P: ArrayLike, weights: ArrayLike | None = None, *, n_jobs: int = -1) -> Floats:
+def riemann_mean(
+    P: ArrayLike, weights: ArrayLike | None = None, *, n_jobs: int | None = -1
+) -> Floats:
     """The Karcher mean: the M that minimises Σ πᵢ riemann_distance(Pᵢ, M)².
 
     `P` has shape (n, p, p). `weights`, of shape (..., n), are not negative, and each row is scaled

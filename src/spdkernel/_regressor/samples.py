@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _core
+from .._matrices.definite import as_definite
 from .._support.arrays import Floats, as_stack, as_weights, first, require_unmasked
 from .._support.jobs import Jobs
 from .._support.storage import State
@@ -51,9 +51,7 @@ class Samples:
 
 
 def _as_definite(P: ArrayLike, jobs: Jobs) -> Floats:
-    stack = as_stack("P", P)
-    _core.functions.require_definite("P", stack, jobs.part(0, 0))  # At its own precision.
-    return np.array(stack, np.float64, order="C")
+    return as_definite("P", as_stack("P", P), jobs.part(0, 0))
 
 
 def as_matrices_or_y(P: ArrayLike | None, y: ArrayLike | None) -> ArrayLike:

@@ -86,7 +86,8 @@ def as_reals(name: str, value: ArrayLike) -> Reals:
             label, index = first(name, wrong)
             found = "complex" if array.dtype.kind == "c" else "not a number"
             raise TypeError(f"{label} is {found} ({array[index]!r}); every value must be real")
-    return array.real.astype(np.float64)
+    is_single = array.dtype.kind == "f" and array.itemsize <= 4  # Checks follow the precision.
+    return array.real.astype(np.float32 if is_single else np.float64)
 
 
 def column_names(table: Any, *, may_be_row: bool = True) -> tuple[str, ...] | None:
