@@ -126,6 +126,16 @@ def test_the_map_of_the_radius():
         plot.field_map(color.ciede2000_metric, L, 10, b, quantity="radius")
 
 
+@pytest.mark.parametrize("quantity", ["size", "radius"])
+def test_a_map_over_dates(quantity):
+    days, across, L = np.arange(19) * 3, np.array([5, 20, 35]), np.linspace(20, 80, 4)
+    start, images = np.datetime64("2024-01-01"), []
+    for times, axis in (days, across), ((start + days).astype(object), start + across):
+        model = sk.SPDGaussianProcess().fit(np.column_stack([times, X[:, 0]]), P)
+        images.append(plot.field_map(model, axis, L, quantity=quantity).collections[0].get_array())
+    np.testing.assert_allclose(*images, rtol=1e-6)
+
+
 def test_loo_curve_marks_its_minimum():
     model = sk.SPDRegressor(kernel="isotropic").fit(X, P)
     curve, mark = plot.loo_curve(model).lines

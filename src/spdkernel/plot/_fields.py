@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._support.arrays import Floats, allocate, as_finite, as_matrices, as_positive
@@ -18,6 +18,13 @@ _LABELS = {
     "anisotropy": "longest ÷ shortest axis",
     "radius": "{percent:g}% radius (Riemannian distance)",
 }
+
+
+def _as_axis(name: str, given: ArrayLike) -> NDArray[Any]:
+    """Dates become Python's own, which can share an array with the other predictors."""
+    if np.asarray(given).dtype.kind == "M":
+        return np.asarray(given, "datetime64[us]").astype(object)
+    return as_finite(name, given)
 
 
 def _of_ellipsoids(field: Any, points: Floats, quantity: str) -> Floats:
@@ -50,7 +57,7 @@ def field_map(
     """
     if quantity not in _LABELS:
         raise ValueError(f"quantity must be one of {list(_LABELS)}; got {quantity!r}")
-    values = [as_finite(f"axes[{k}]", axis) for k, axis in enumerate(axes)]
+    values = [_as_axis(f"axes[{k}]", axis) for k, axis in enumerate(axes)]
     spans = [axis for axis in values if axis.ndim]
     is_slice = len(spans) == 2 and all(axis.ndim == 1 and len(axis) > 1 for axis in spans)
     if not is_slice or len(values) != getattr(field, "n_features_in_", len(values)):
