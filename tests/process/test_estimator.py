@@ -101,6 +101,11 @@ def test_damaged_state(model, name, damage):
         ({}, {"X": X[[0, 0]], "P": P[[0, 0]]}, "at least two different samples"),
         ({}, {"groups": np.zeros(19)}, "at least two groups"),
         ({}, {"sources": LABS[1:]}, r"sources must have shape \(19,\)"),
+        (
+            {"baseline": None},
+            {"X": np.arange(9000), "P": np.ones((9000, 1, 1)), "sources": np.arange(9000) // 3},
+            "sources has 3,000 labels; 9,000 samples may have at most 2,222",
+        ),
         ({}, {"sources": np.arange(19)}, "some must share a source"),
         ({}, {"sources": LABS, "sample_weight": LABS}, "sources has 0, but no sample"),
         ({}, {"P": P * (np.arange(19) != 7)[:, None, None]}, r"P\[7\] is not positive definite"),

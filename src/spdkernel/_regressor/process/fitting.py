@@ -24,6 +24,7 @@ from .solution import Solution
 from .tuning import tune
 
 EXACT_UP_TO = 4000
+_MOST_INDICATORS = 20_000_000  # Samples times sources: the solvers hold a few such arrays.
 
 
 def fit_process(
@@ -88,6 +89,11 @@ def fit_process(
 
 
 def _require_sizes(labels: NDArray[Any], sources: Indices) -> None:
+    if len(labels) * len(sources) > _MOST_INDICATORS:
+        raise ValueError(
+            f"sources has {len(labels):,} labels; {len(sources):,} samples may have at most "
+            f"{_MOST_INDICATORS // len(sources):,}. For many small sets of samples, use groups"
+        )
     counts = np.bincount(sources, minlength=len(labels))
     if not counts.all():
         label = labels.tolist()[counts.argmin()]

@@ -47,16 +47,16 @@ class _Search:
     noise: float | None
     units: Floats
     log_gap: float  # The usual distance between distinct neighbours, in those units.
-    jobs: Jobs
 
     @property
     def learned(self) -> np.ndarray:
         return np.isfinite(self.units) & (self.scales is None)
 
-    def hyperparameters(self, logs: Floats) -> Hyperparameters:
+    def hyperparameters(self, logs: Floats, threads: int = 1) -> Hyperparameters:
+        """In the search, more threads for the kernel would only wait for those of the BLAS."""
         *relative, noise, shared = np.exp(logs).tolist()
         scales = self.units * relative if self.scales is None else self.scales
-        prior = Prior(self.kernel, scales, self.jobs.threads())
+        prior = Prior(self.kernel, scales, threads)
         return Hyperparameters(prior, noise if self.noise is None else self.noise, shared)
 
     def penalty(self, logs: Floats) -> tuple[float, Floats]:
@@ -78,10 +78,11 @@ class _Search:
         starts = [np.append(np.full(len(self.units), each), [noise, shared]) for each in commons]
         return min(starts, key=lambda logs: Likelihood(self.data, self.hyperparameters(logs)).loss)
 
-    def descend(self, start: Floats) -> _Optimum:
+    def descend(self, start: Floats, to_beat: float = np.inf) -> _Optimum:
+        """By L-BFGS. It gives up once ten times its last three steps would not reach `to_beat`."""
         free = np.append(self.learned, [self.noise is None, np.isfinite(start[-1])])
         # The loss is taken per number, since the search's first step is as long as the gradient.
-        logs, count = start.copy(), self.data.Y.size
+        logs, count, losses = start.copy(), self.data.Y.size, []
 
         def objective(values: Floats) -> tuple[float, Floats]:
             logs[free] = values
@@ -90,13 +91,21 @@ class _Search:
             slope += likelihood.gradient()
             return (likelihood.loss + penalty) / count, slope[free] / count
 
-        if free.any():
-            bounds = np.array([_SCALE_BOUNDS] * len(self.units) + [_NOISE_BOUNDS] * 2)[free]
-            limits: Any = {"ftol": 3e-3 / count, "gtol": 5e-2 / count, "maxfun": 200}
-            found = minimize(objective, start[free], jac=True, bounds=bounds, options=limits)
-            logs[free] = found.x
-            return _Optimum(found.fun * count, logs, self)
-        return _Optimum(objective(logs[free])[0] * count, logs, self)
+        def after_step(intermediate_result: Any) -> None:
+            losses.append(loss := intermediate_result.fun * count)
+            if len(losses) > 3 and loss - 10 * (losses[-4] - loss) > to_beat:
+                raise StopIteration
+
+        if not free.any():
+            return _Optimum(objective(logs[free])[0] * count, logs, self)
+        settings: dict[str, Any] = {
+            "bounds": np.array([_SCALE_BOUNDS] * len(self.units) + [_NOISE_BOUNDS] * 2)[free],
+            "options": {"ftol": 3e-3 / count, "gtol": 5e-2 / count, "maxfun": 200},
+            "callback": after_step,
+        }
+        found = minimize(objective, start[free], jac=True, **settings)
+        logs[free] = found.x
+        return _Optimum(found.fun * count, logs, self)
 
 
 def tune(data: Observations, options: Options, copies: float, jobs: Jobs) -> Hyperparameters:
@@ -116,7 +125,7 @@ def tune(data: Observations, options: Options, copies: float, jobs: Jobs) -> Hyp
     units, data = spreads(data.X), data.take(subset(len(data.X), CENTERS))
     points = np.unique(((data.X - data.X[0]) / units).round(6), axis=0)
     log_gap = math.log(np.median(KDTree(points).query(points, [2])[0])) if len(points) > 1 else 0
-    search = _Search(data, smoothest, options.scales, options.noise, units, log_gap, jobs)
+    search = _Search(data, smoothest, options.scales, options.noise, units, log_gap)
     best = search.descend(search.start(noise=-1.5))
 
     # Replicates may agree better with each other than with the field. But where the likelihood
@@ -133,8 +142,8 @@ def tune(data: Observations, options: Options, copies: float, jobs: Jobs) -> Hyp
         jobs.report(done / len(options.kernels))
         # A rougher kernel fits the same field with longer scales, and so a greater amplitude.
         start = best.logs + np.append(np.full(len(units), 0.5), [-0.7, -0.7])
-        other = replace(best.search, kernel=kernel).descend(start)
+        other = replace(best.search, kernel=kernel).descend(start, best.loss)
         if other.loss > best.loss - _FOR_ROUGHNESS:
             break
         best = other
-    return best.search.hyperparameters(best.logs)
+    return best.search.hyperparameters(best.logs, jobs.threads())
