@@ -1,7 +1,7 @@
 """The process on m centres, in time n m² and with m² numbers in memory beside the samples.
 
 The field is a linear model in the centres' features. The variance that they leave out is added to
-each sample's noise: the fully independent training conditional, FITC (Snelson and Ghahramani 2006).
+each sample's noise: the fully independent training conditional (FITC).
 """
 
 from __future__ import annotations
