@@ -1,30 +1,36 @@
 """Refits the table behind `color.delta_e`: `python -m tools.rebuild_delta_e`."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 
-import spdkernel as sk
-from spdkernel import color
-from tests.reference.color_data import load_combvd
+from tests.reference.color_data import fit_like_delta_e, load_combvd
 
-TABLE = Path(__file__).parents[1] / "src" / "spdkernel" / "color" / "delta_e.csv"
-HEADER = """\
-# DifferenceModel() fitted to COMBVD. Written by `python -m tools.rebuild_delta_e`.
-# Observers' data: Luo and Rigg (BFD-P), Kim and Nobbs (Leeds), Berns et al. (RIT-DuPont) and Witt.
-# Each row is a centre and the logarithm of its departure from CIEDE2000's metric.
-bandwidth,size_ridge,shape_ridge,scale,exponent
-{:.6g},{:.6g},{:.6g},{:.6g},{:.6g}
-L,a,b,LL,La,Lb,aa,ab,bb"""
+TABLE = Path(__file__).parents[1] / "src" / "spdkernel" / "color" / "delta_e.json"
+ABOUT = [
+    "A DifferenceModel fitted to COMBVD. Written by `python -m tools.rebuild_delta_e`.",
+    "Data: Luo and Rigg (BFD-P), Kim and Nobbs (Leeds), Berns et al. (RIT-DuPont), Witt.",
+    "The colors are not theirs, but the multiples of 4 that lie nearest to them.",
+]
 
 
 def main():
-    data = load_combvd()
-    model = color.DifferenceModel().fit(data.lab1, data.lab2, data.visual, data.weights)
-    header = HEADER.format(model.bandwidth_, *model.ridge_, model.scale_, model.exponent_)
-    rows = np.hstack([model.centers_, sk.pack(model.departures_, "upper")])
-    np.savetxt(TABLE, rows.round(4) + 0.0, "%.7g", ",", header=header, comments="")
-    print(f"wrote {len(rows)} centres to {TABLE}")
+    model = fit_like_delta_e(load_combvd())
+    field = model.field_._arguments
+    table = {
+        "about": ABOUT,
+        "exponent": round(model.exponent_, 6),
+        "ridge": np.round(model.ridge_, 3).tolist(),
+        "length_scale": field["length_scale"],
+        "log_limit": round(field["log_limit"], 6),
+        "centers": field["centers"].round(4).tolist(),
+        "coefficients": field["coefficients"].round(7).tolist(),
+        "colors": np.unique(4 * np.rint(field["colors"] / 4).astype(int), axis=0).tolist(),
+    }
+    lines = (f"{json.dumps(name)}: {json.dumps(value)}" for name, value in table.items())
+    TABLE.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
+    print(f"wrote {len(model.centers_)} centres to {TABLE}")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,14 @@
 #include "bindings/boundary.h"
 #include "color/ciede2000.h"
-#include "color/difference.h"
 #include "color/ellipsoids.h"
 #include "color/formulas.h"
+#include "color/segments.h"
 
 namespace spd::bindings {
 namespace {
 
 using Shape = std::vector<Index>;
+using Ends = py::array_t<std::int64_t, py::array::c_style>;
 
 // The leading axes of a result whose last `item_axes` are one item.
 Shape leading(const py::array& out, int item_axes) {
@@ -69,21 +70,24 @@ void register_differences(py::module_ module) {
                  ciede2000_metrics(colors, {kl, kc, kh}, to, execution);
                });
              });
-  module.def("split_pairs", [](py::array lab1, py::array lab2, py::array whole, Index first,
-                               py::array midpoints, py::array steps, py::handle jobs) {
-    const Array from = view("lab1", lab1, 1).broadcast(leading(whole, 0));
-    const Array to = view("lab2", lab2, 1).broadcast(leading(whole, 0));
-    const Index count = steps.shape(0);
-    double *m = output(midpoints), *z = output(steps);
-    run(jobs, [&](Execution& execution) { split_pairs(from, to, first, count, m, z, execution); });
+  module.def("cut_segments", [](const char* name1, py::array x, const char* name2, py::array y,
+                                py::array whole, Index first, double longest, double largest,
+                                py::array midpoints, py::array steps, Ends ends) {
+    const Shape shape = leading(whole, 0);
+    const Array from = view(name1, x, 1).broadcast(shape), to = view(name2, y, 1).broadcast(shape);
+    const Pieces pieces{output(midpoints), output(steps), ends.mutable_data(), ends.size()};
+    const py::gil_scoped_release released;
+    return cut_segments(from, to, first, longest, largest, pieces);
   });
-  module.def("pair_differences", [](py::array departures, py::array steps, double scale,
-                                    double exponent, py::array out, py::handle jobs) {
-    const double *r = numbers(departures), *z = numbers(steps);
-    const Index count = out.size();
+  module.def("segment_lengths", [](py::array metrics, py::array steps, Ends ends, double exponent,
+                                   py::array out, py::handle jobs) {
+    const double *g = numbers(metrics), *s = numbers(steps);
+    const auto p = static_cast<int>(steps.shape(1));
+    const Index count = ends.size();
+    const std::int64_t* last = ends.data();
     double* to = output(out);
     run(jobs, [&](Execution& execution) {
-      pair_differences(r, z, count, scale, exponent, to, execution);
+      segment_lengths(g, s, last, p, count, exponent, to, execution);
     });
   });
 }

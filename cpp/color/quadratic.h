@@ -18,13 +18,4 @@ SPD_INLINE Block bilinear(int p, const Block* x, const Block* a, const Block* y)
   return sum;
 }
 
-// Brings the largest entry near 1, so that squares stay in range, and returns the factor taken out.
-SPD_INLINE Block normalise(Block* vector, int size) {
-  Block largest = 0.0;
-  for (int i = 0; i < size; ++i) largest = max(largest, abs(vector[i]));
-  const Block scale = binade(largest), inverse = binade_inverse(scale);
-  for (int i = 0; i < size; ++i) vector[i] *= inverse;
-  return scale;
-}
-
 }  // namespace spd

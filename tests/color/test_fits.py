@@ -6,7 +6,7 @@ from scipy.optimize import least_squares
 from scipy.special import expit
 
 import spdkernel as sk
-from spdkernel.color import fit_ellipsoid, fit_verdicts
+from spdkernel.color import Ellipsoids, ciede2000_metric, fit_ellipsoid, fit_verdicts
 from tests.reference.color import forms
 from tests.reference.color_data import outside_table
 from tests.reference.inputs import matrix_error, random_spd
@@ -122,8 +122,29 @@ def test_weights_count_verdicts_and_fits_follow_a_change_of_space(rng):
     accepted = np.linalg.norm(d, axis=1) + 0.3 * rng.standard_normal(40) < 1.5
     fit = fit_verdicts(d, accepted, counts)
     assert matrix_error(fit_verdicts(d.repeat(counts, 0), accepted.repeat(counts)), fit) < 1e-5
-    J = rng.standard_normal((3, 3)) * 1e-20
-    assert matrix_error(J.T @ fit_verdicts(d @ J.T, accepted, counts) @ J, fit) < 1e-5
+    J = rng.standard_normal((3, 3)) * 1e-10
+    plain = fit_verdicts(d, accepted, counts, prior=np.eye(3))
+    moved = fit_verdicts(d @ J.T, accepted, counts, prior=np.linalg.inv(J @ J.T))
+    assert matrix_error(J.T @ moved @ J, plain) < 1e-5
+    units = np.array([1e-3, 1e-3, 1])  # As in xyY, where a sphere is a poor guess.
+    mixed = fit_verdicts(d * units, accepted, counts) * np.outer(units, units)
+    assert sk.riemann_distance(mixed, fit) < 0.4
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_an_axis_barely_sampled_keeps_the_priors_tolerance(seed):
+    rng, standard = np.random.default_rng(seed), [50, 10, 5]
+    G, d = ciede2000_metric(standard), rng.normal(0, [0.05, 1, 1], (200, 3))
+    accepted = np.sqrt(forms(G, d)) + rng.logistic(0, 0.15, 200) < 1
+    for prior, lightness, error in (G, 1, 0.2), (G / [4, 1, 1], 2, 0.2), (None, 1.2, 0.25):
+        fit = Ellipsoids(standard, fit_verdicts(d, accepted, prior=prior))
+        assert fit.tolerances()[0] == pytest.approx(lightness, rel=error)
+
+
+def test_eight_verdicts_are_never_blamed(rng):
+    for _ in range(40):
+        d = rng.standard_normal((8, 3))
+        assert sk.is_spd(fit_verdicts(d, rng.permutation(8) < rng.integers(1, 8)))
 
 
 TURN = np.linspace(0, 3, 12)
@@ -161,6 +182,8 @@ def test_too_few_directions(d):
         (lambda: fit_ellipsoid(SPREAD, criterion="l1"), "criterion must be"),
         (lambda: fit_ellipsoid(SPREAD * 1e-150, 1e150), "range of float64"),
         (lambda: fit_ellipsoid(SPREAD * [1, np.nan, 1]), r"differences\[0, 1\] is NaN"),
+        (lambda: fit_verdicts(SPREAD, np.arange(30) % 2, prior=np.eye(2)), "prior must have"),
+        (lambda: fit_verdicts(SPREAD, np.arange(30) % 2, prior=-np.eye(3)), "prior is not"),
         (lambda: fit_verdicts(SPREAD, np.ones(30)), "both kinds"),
         (lambda: fit_verdicts(SPREAD, np.arange(30)), r"accepted\[2\] is 2"),
         (lambda: fit_verdicts(SPREAD, np.arange(30) % 2, np.full(30, 1e-9)), "count verdicts"),

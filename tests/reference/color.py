@@ -2,9 +2,6 @@
 
 import numpy as np
 
-from tests.reference.matrices import funm
-from tests.reference.regression import Regressor
-
 
 def ciede2000_metric(lab, kL=1.0, kC=1.0, kH=1.0):
     """The CIE's formula for two colours that nearly coincide, with hue as an angle."""
@@ -44,16 +41,8 @@ def random_colors(rng, count):
     return rng.uniform([5, -80, -80], [95, 80, 80], (count, 3))
 
 
-def difference(model):
-    """A fitted DifferenceModel's `predict`, from its learned attributes."""
-    root = funm(ciede2000_metric(model.centers_), np.sqrt)
-    matrices = root @ funm(model.departures_, np.exp) @ root
-    field = Regressor(
-        model.centers_, matrices, bandwidth=model.bandwidth_, baseline=ciede2000_metric
-    )
-
-    def predict(lab1, lab2):
-        squares = forms(field.predict((lab1 + lab2) / 2), lab2 - lab1)
-        return model.scale_ * squares ** (model.exponent_ / 2)
-
-    return predict
+def length(metric, start, end, count=2001):
+    """∫ √(dᵀ G d) along each segment, in many equal pieces."""
+    start, end = np.broadcast_arrays(start, end)
+    shares = ((np.arange(count) + 0.5) / count).reshape(-1, *[1] * start.ndim)
+    return np.sqrt(forms(metric(start + shares * (end - start)), end - start)).mean(0)

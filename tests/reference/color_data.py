@@ -39,6 +39,11 @@ class Combvd:
     visual: np.ndarray
     weights: np.ndarray
     sets: np.ndarray
+    experiments: np.ndarray  # BFD-P is three, under different illuminants.
+
+    def columns(self, rows):
+        """The arguments of a fit."""
+        return self.lab1[rows], self.lab2[rows], self.visual[rows], self.weights[rows]
 
     def folds(self, offset=(0, 0, 0), cell=10, multipliers=(1, 2, 3)):
         """Five folds of whole cells of colour space, by each pair's midpoint."""
@@ -50,9 +55,7 @@ class Combvd:
         predicted = np.empty(len(folds))
         for fold in np.unique(folds):
             out, kept = folds == fold, folds != fold
-            model = make_model().fit(
-                self.lab1[kept], self.lab2[kept], self.visual[kept], self.weights[kept]
-            )
+            model = make_model().fit(*self.columns(kept))
             predicted[out] = model.predict(self.lab1[out], self.lab2[out])
         return predicted
 
@@ -84,8 +87,35 @@ def experiments():
 def load_combvd():
     """The 3,811 pairs in CIELAB, each under its own experiment's white."""
     parts = []
-    for name, record, pairs, visual in experiments():
+    for number, (name, record, pairs, visual) in enumerate(experiments()):
         lab = colour.XYZ_to_Lab(record.xyz, colour.XYZ_to_xy(record.illuminant))
-        labels = np.full(len(visual), name)
-        parts.append((*lab[pairs.T], visual, np.full(len(visual), float(SETS[name])), labels))
+        shared = (np.full(len(visual), each) for each in (float(SETS[name]), name, number))
+        parts.append((*lab[pairs.T], visual, *shared))
     return Combvd(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def fit_like_delta_e(data, rows=slice(None), length_scale=27):
+    """kL = kC = kH are the CIE's reference conditions; each experiment has its own beside them."""
+    model = color.DifferenceModel(length_scale**2, factors=(1, 1, 1))
+    return model.fit(*data.columns(rows), data.experiments[rows])
+
+
+def small_panels(data, name, sizes, clustered, draws, rng):
+    """Fits panels drawn from one set, and scores each on the rest of that set.
+
+    A clustered panel is the pairs nearest three random ones. Returns, for each size and draw,
+    STRESS less CIEDE2000's, and the factor by which the predictions' overall size is out.
+    """
+    lab1, lab2, visual, _ = data.columns(data.sets == name)
+    midpoints, formula = (lab1 + lab2) / 2, colour.delta_E(lab1, lab2)
+    excess, ratios = np.empty((2, len(sizes), draws))
+    for k, draw in np.ndindex(excess.shape):
+        order = rng.permutation(len(visual))
+        if clustered:
+            order = np.linalg.norm(midpoints - midpoints[order[:3], None], axis=-1).min(0).argsort()
+        seen, rest = np.split(order, [sizes[k]])
+        model = color.DifferenceModel().fit(lab1[seen], lab2[seen], visual[seen])
+        predicted, truth = model.predict(lab1[rest], lab2[rest]), visual[rest]
+        excess[k, draw] = color.stress(predicted, truth) - color.stress(formula[rest], truth)
+        ratios[k, draw] = np.exp(abs(np.log(predicted.sum() / truth.sum())))
+    return excess, ratios

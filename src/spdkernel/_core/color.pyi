@@ -1,3 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
 from .._support.arrays import Floats, Reals
 from .._support.jobs import Jobs
 
@@ -21,16 +24,26 @@ def map_ellipsoids(
 def ciede2000_metrics(
     lab: Reals, kL: float, kC: float, kH: float, out: Floats, jobs: Jobs, /
 ) -> None: ...
-def split_pairs(
-    lab1: Reals,
-    lab2: Reals,
+def cut_segments(
+    name1: str,
+    start: Reals,
+    name2: str,
+    end: Reals,
     whole: Floats,
     first: int,
+    longest: float,
+    largest: float,
     midpoints: Floats,
     steps: Floats,
+    ends: NDArray[np.int64],
+    /,
+) -> int: ...
+def segment_lengths(
+    metrics: Floats,
+    steps: Floats,
+    ends: NDArray[np.int64],
+    exponent: float,
+    out: Floats,
     jobs: Jobs,
     /,
-) -> None: ...
-def pair_differences(
-    departures: Floats, steps: Floats, scale: float, exponent: float, out: Floats, jobs: Jobs, /
 ) -> None: ...

@@ -1,8 +1,7 @@
 """One ellipsoid from observations around one colour.
 
 Both fits work in coordinates where the differences have the identity as their second moment. The
-optimisers then meet a well-scaled problem, and a linear change of colour space changes the result
-by just that change.
+optimisers then meet a well-scaled problem, whatever the colour space.
 """
 
 from __future__ import annotations
@@ -15,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._support.arrays import Floats, as_finite, first
+from .._support.arrays import Floats, as_finite, as_matrices, first
 from .._support.jobs import Jobs
 from ._checks import as_magnitudes, as_points, pair_weights
 
@@ -23,9 +22,10 @@ from ._checks import as_magnitudes, as_points, pair_weights
 _FLOOR = 0.01
 # Ratios of eigenvalues of moment matrices below which directions count as missing.
 _FLAT, _DEGENERATE = 1e-12, 1e-10
-# The weak priors of a fit to verdicts: a round shape, worth a fraction of one verdict, and a
-# log-normal slope.
-_ROUNDNESS, _SLOPE, _SLOPE_SPREAD = 0.25, 4.0, 1.5
+# The weak priors of a fit to verdicts: on the ellipsoid, and a log-normal one on the slope.
+_PRIOR_WEIGHT, _PRIOR_WIDTH, _SLOPE, _SLOPE_SPREAD = 2.0, 1.2, 4.0, 1.5
+_MIXED_UNITS = 100.0  # Differences that spread this much more one way than another.
+_STRONG_EVIDENCE = 6.0  # In log probability: more than any eight verdicts can give.
 
 _LOWER = {p: np.tril_indices(p) for p in (2, 3)}
 _PACKED = {p: np.array([[0, 1, 3], [1, 2, 4], [3, 4, 5]])[:p, :p] for p in (2, 3)}
@@ -88,45 +88,72 @@ def fit_ellipsoid(
 
 
 def fit_verdicts(
-    differences: ArrayLike, accepted: ArrayLike, weights: ArrayLike | None = None
+    differences: ArrayLike,
+    accepted: ArrayLike,
+    weights: ArrayLike | None = None,
+    *,
+    prior: ArrayLike | None = None,
 ) -> Floats:
     """The SPD matrix G whose surface dᵀGd = 1 is accepted half of the time.
 
     `differences` is (n, 2) or (n, 3). `accepted` holds verdicts, true or false, or the share of
     verdicts that accepted each difference; `weights` then count those verdicts. The fit is the
-    logistic regression P(reject) = 1 / (1 + exp(−β (√(dᵀGd) − 1))), with weak priors on β and on
-    the shape, which keep it finite when the verdicts can be separated perfectly. Needs SciPy.
+    logistic regression P(reject) = 1 / (1 + exp(−β (√(dᵀGd) − 1))). Needs SciPy.
+
+    Along a direction of which the verdicts say little, G stays near the matrix `prior`, such as
+    `ciede2000_metric(standard)`. Without one it stays near a sphere of whatever size suits; or near
+    the shape of the differences, if that is so flat that their columns must be in different units.
     """
     design = _Design(differences, weights)
-    accepted = as_magnitudes("accepted", accepted, design.shape)
-    if (accepted > 1).any():
-        label, index = first("accepted", accepted > 1)
-        raise ValueError(f"{label} is {accepted[index]:g}; it must be a verdict or a share of 1")
-    rejected, w = 1 - accepted.ravel()[design.counted], design.weights
-    if not (rejected > 0).any() or not (rejected < 1).any():
-        raise ValueError("accepted must hold both kinds of verdict: some accepted, some rejected")
-    if not 1 <= design.total_weight <= 1e15:
-        raise ValueError(
-            f"weights sum to {design.total_weight:g}; they count verdicts, from 1 to 1e15 in all"
-        )
-    G, loss = _logistic_fit(design, rejected)
-
-    def grows_with(forms: Floats) -> bool:
-        return bool((w * (rejected - w @ rejected)) @ _root(forms) > 0)
-
+    rejected = 1 - as_verdicts(accepted, design.shape).ravel()[design.counted]
+    require_informative(rejected, "weights", design.total_weight)
+    p = design.dimension
+    if prior is not None and (shape := as_matrices("prior", prior).shape) != (p, p):
+        raise ValueError(f"prior must have shape ({p}, {p}), to suit differences; got {shape}")
+    frame = design.frame(1.0)
+    if prior is not None:
+        _core.functions.require_definite("prior", as_matrices("prior", prior), Jobs(1))
+        frame = np.linalg.solve(np.linalg.cholesky(as_finite("prior", prior)), frame)
+    elif np.linalg.cond(frame) > _MIXED_UNITS:
+        frame = np.eye(p)
+    G, loss = _logistic_fit(design, rejected, frame, prior is None)
     # A fit can bend to suit reversed verdicts, so where they look reversed both ways are tried.
-    if not grows_with(design.forms(G)) or (
-        not grows_with(design.lengths) and _logistic_fit(design, 1 - rejected)[1] < loss
-    ):
-        raise ValueError(
-            "accepted differences are no smaller than rejected ones; true must mean accepted"
-        )
+    trend = design.weights * (rejected - design.weights @ rejected)
+    if min(trend @ _root(forms) for forms in (design.forms(G), design.lengths)) <= 0:
+        require_not_reversed(loss, _logistic_fit(design, 1 - rejected, frame, prior is None)[1])
     return design.restore(G, 1.0)
 
 
-def _logistic_fit(design: _Design, rejected: Floats) -> tuple[Floats, float]:
-    """G, and the least loss."""
-    p, w, prior = design.dimension, design.weights, 1 / design.total_weight
+def as_verdicts(accepted: ArrayLike, shape: tuple[int, ...]) -> Floats:
+    shares = as_magnitudes("accepted", accepted, shape)
+    if (shares > 1).any():
+        label, index = first("accepted", shares > 1)
+        raise ValueError(f"{label} is {shares[index]:g}; it must be a verdict or a share of 1")
+    return shares
+
+
+def require_informative(shares: Floats, weights_name: str, total_weight: float) -> None:
+    if not (shares > 0).any() or not (shares < 1).any():
+        raise ValueError("accepted must hold both kinds of verdict: some accepted, some rejected")
+    if not 1 - 1e-9 <= total_weight <= 1e15:
+        raise ValueError(
+            f"the sum of {weights_name} is {total_weight:g}; they count verdicts, from 1 to 1e15"
+        )
+
+
+def require_not_reversed(loss: float, loss_if_reversed: float) -> None:
+    """The losses are minus log probabilities."""
+    if loss - loss_if_reversed > _STRONG_EVIDENCE:
+        raise ValueError(
+            "accepted differences are clearly larger than rejected ones; true must mean accepted"
+        )
+
+
+def _logistic_fit(
+    design: _Design, rejected: Floats, frame: Floats, is_size_free: bool
+) -> tuple[Floats, float]:
+    """G, and minus its log probability. The prior expects frame G frameᵀ to be the identity."""
+    p, w, per_verdict = design.dimension, design.weights, 1 / design.total_weight
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
         factor, slope = design.triangle(parameters[:-1]), np.exp(parameters[-1])
@@ -135,20 +162,33 @@ def _logistic_fit(design: _Design, rejected: Floats) -> tuple[Floats, float]:
         # NumPy's exp and log1p are vectorised; its logaddexp and SciPy's expit are not.
         softplus = np.maximum(logit, 0) + np.log1p(np.exp(-np.abs(logit)))
         excess = w * (np.exp(logit - softplus) - rejected)
-        # p log tr G − log det G is least for a sphere of any size.
-        trace, diagonal = np.sum(factor**2), factor.diagonal()
+        penalty, of_penalty = _distance_from_prior(frame @ factor, is_size_free)
         surprise = (parameters[-1] - np.log(_SLOPE)) / _SLOPE_SPREAD
-        penalty = _ROUNDNESS * (p * np.log(trace) - np.log(diagonal**2).sum()) + surprise**2 / 2
         of_factor = design.gradient(excess * slope / length) @ factor
-        of_factor += 2 * prior * _ROUNDNESS * (p * factor / trace - np.diag(1 / diagonal))
-        of_slope = excess @ logit + prior * surprise / _SLOPE_SPREAD
-        value = w @ (softplus - rejected * logit) + prior * penalty
+        of_factor += per_verdict * frame.T @ of_penalty
+        of_slope = excess @ logit + per_verdict * surprise / _SLOPE_SPREAD
+        value = w @ (softplus - rejected * logit) + per_verdict * (penalty + surprise**2 / 2)
         return value, np.append(of_factor[_LOWER[p]], of_slope)
 
     start = np.append(np.eye(p)[_LOWER[p]] / np.sqrt(p), np.log(_SLOPE))
     best = _minimise(loss, start, [(None, None)] * (len(start) - 1) + [(-9, 9)])
     factor = design.triangle(best[:-1])
-    return factor @ factor.T, loss(best)[0]
+    return factor @ factor.T, loss(best)[0] / per_verdict
+
+
+def _distance_from_prior(root: Floats, is_size_free: bool) -> tuple[float, Floats]:
+    """Minus the log prior of the eigenvalues of root rootᵀ, and its gradient by `root`.
+
+    Their logarithms follow Student's law, so that verdicts can outweigh a prior that is far out.
+    """
+    left, values, right = np.linalg.svd(root)
+    values = np.maximum(values, 1e-100)
+    logs = 2 * np.log(values)
+    logs -= is_size_free * logs.mean()
+    slopes = 2 * _PRIOR_WEIGHT * logs / (_PRIOR_WIDTH + logs**2)
+    slopes -= is_size_free * slopes.mean()
+    penalty = _PRIOR_WEIGHT * np.log1p(logs**2 / _PRIOR_WIDTH).sum()
+    return penalty, left * (2 * slopes / values) @ right
 
 
 class _Design:
@@ -224,10 +264,15 @@ class _Design:
 
         return matrix(_minimise(of_factor, identity[lower]))
 
+    def frame(self, unit: float) -> Floats:
+        """The F of F G Fᵀ, which is `restore`."""
+        frame: Floats = self._whitener * (unit / self._unit)
+        return frame
+
     def restore(self, G: Floats, unit: float) -> Floats:
         """G in the caller's coordinates, for visual differences `unit` times as large."""
         with np.errstate(all="ignore"):
-            frame = self._whitener * (unit / self._unit)
+            frame = self.frame(unit)
             G = frame @ G @ frame.T
         if not (np.isfinite(G).all() and G.diagonal().min() >= np.finfo(np.float64).tiny):
             raise ValueError("the fit lies outside the range of float64; rescale the differences")

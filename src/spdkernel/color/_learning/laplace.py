@@ -1,0 +1,133 @@
+"""The one fitting loop: Gauss and Newton's method, with Laplace's approximation to the evidence.
+
+The unknowns have independent normal priors, whose variances come in groups. At each step the
+problem is linearised. The variances and the noise then move towards their most probable values,
+and the unknowns towards their mode.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg.lapack import dpotri
+
+from ..._support.arrays import Floats
+from .design import Design, Linearised
+
+_TYPICAL_NOISE = 0.2**2  # Of visual differences whose mean square is 1. It is worth one pair.
+_MOST_STEPS = 40
+_SETTLED = 0.05  # A gain in log probability that is not worth another step.
+
+
+class Hyperprior(NamedTuple):
+    """Each group's variance is log-normal about `typical`, and at most `largest`.
+
+    A group with a spread of zero keeps its variance, or `typical` times the noise if `is_relative`.
+    """
+
+    typical: Floats
+    spreads: Floats
+    largest: Floats
+    is_relative: NDArray[np.bool_]
+
+
+class Estimate(NamedTuple):
+    unknowns: Floats
+    variances: Floats  # Of the groups.
+    noise: float
+
+
+class Approximation:
+    """The normal posterior of the problem as linearised `at` the estimate's unknowns."""
+
+    def __init__(
+        self, design: Design, hyperprior: Hyperprior, at: Linearised, estimate: Estimate
+    ) -> None:
+        unknowns, variances, noise = estimate
+        variances = np.minimum(variances, hyperprior.largest)
+        variances = np.where(hyperprior.is_relative, hyperprior.typical * noise, variances)
+        self.design, self.hyperprior, self.at = design, hyperprior, at
+        self.estimate = Estimate(unknowns, variances, noise)
+        self.precisions = 1 / variances.repeat(design.group_sizes)
+        precision = at.curvature / noise
+        precision[np.diag_indices(design.size)] += self.precisions
+        self._factor = cho_factor(precision, lower=True, overwrite_a=True, check_finite=False)
+        gradient = at.gradient / noise - self.precisions * unknowns
+        # The step to the mode, and the log probability that it would gain.
+        self.step: Floats = cho_solve(self._factor, gradient, check_finite=False)
+        self.gain = float(self.step @ gradient) / 2
+        self._is_free = (hyperprior.spreads > 0) & (design.group_sizes > 0)
+        ratios = (variances / hyperprior.typical)[self._is_free]
+        self._surprises = np.log(ratios) / hyperprior.spreads[self._is_free]
+
+    def loss(self, unknowns: Floats, deviance: float) -> float:
+        """Minus the log posterior density, but for a constant."""
+        return (deviance / self.estimate.noise + float(self.precisions @ unknowns**2)) / 2
+
+    def evidence(self) -> float:
+        """The log probability of the data and of the variances, but for a constant."""
+        volume = np.log(self._factor[0].diagonal() / np.sqrt(self.precisions)).sum()
+        volume += len(self.design.rows) * np.log(self.estimate.noise) / 2
+        misfit = self.loss(self.estimate.unknowns, self.at.deviance) - self.gain
+        return -float(misfit + volume + self._surprises @ self._surprises / 2)
+
+    def covariance(self) -> Floats:
+        lower = np.tril(dpotri(self._factor[0], lower=True)[0])
+        covariance: Floats = lower + np.tril(lower, -1).T
+        return covariance
+
+    def retuned(self) -> tuple[Estimate, float]:
+        """One step of Fisher's scoring for the log variances and the noise, and what it gains."""
+        design, is_free, (unknowns, variances, noise) = self.design, self._is_free, self.estimate
+        mode, roots = unknowns + self.step, np.sqrt(self.precisions)
+        # The share of the prior's covariance that the data have removed.
+        learned = np.eye(design.size) - self.covariance() * np.outer(roots, roots)
+        members = np.eye(len(is_free)).repeat(design.group_sizes, axis=1)[is_free]
+        spreads = self.hyperprior.spreads[is_free]
+        gradient = members @ ((roots * mode) ** 2 - learned.diagonal()) / 2
+        gradient -= self._surprises / spreads
+        moves = (variances < self.hyperprior.largest)[is_free] | (gradient < 0)
+        information = members @ learned**2 @ members.T / 2 * np.outer(moves, moves)
+        step = np.linalg.solve(information + np.diag(spreads**-2.0), moves * gradient)
+        variances, gain = variances.copy(), float(step @ gradient) / 2
+        variances[is_free] *= np.exp(step.clip(-1.5, 1.5))
+        if design.response.has_noise:
+            fall = float(self.step @ (self.at.gradient + noise * self.precisions * mode))
+            freedom = len(design.rows) - learned.trace() + 1
+            noise = float((max(self.at.deviance - fall, 0) + _TYPICAL_NOISE) / freedom)
+            gain += freedom * np.log(noise / self.estimate.noise) ** 2 / 4
+        return Estimate(unknowns, variances, noise), gain
+
+
+def tune(
+    design: Design, hyperprior: Hyperprior, estimate: Estimate, most_steps: int
+) -> Approximation:
+    """Linearises once, and improves the variances and the noise."""
+    at = design.linearise(estimate.unknowns, design.rows)
+    found = Approximation(design, hyperprior, at, estimate)
+    for _ in range(most_steps):
+        estimate, gain = found.retuned()
+        if gain < _SETTLED:
+            break
+        found = Approximation(design, hyperprior, at, estimate)
+    return found
+
+
+def climb(found: Approximation) -> Approximation:
+    """Continues to the mode."""
+    design = found.design
+    for _ in range(_MOST_STEPS):
+        start = found.estimate.unknowns
+        loss = found.loss(start, found.at.deviance)
+        # Every unknown is a logarithm, so that the linearisation cannot hold for a step beyond 1.
+        for share in 0.5 ** np.arange(12) / max(1, np.abs(found.step).max()):
+            unknowns = start + share * found.step
+            if found.loss(unknowns, design.deviance(unknowns)) < loss - share * found.gain / 2:
+                break
+        found = tune(design, found.hyperprior, found.estimate._replace(unknowns=unknowns), 1)
+        if found.gain < _SETTLED * (1 + len(design.rows) / 200):
+            break
+    return found
