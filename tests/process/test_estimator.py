@@ -13,6 +13,7 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 import spdkernel as sk
 from spdkernel import color, kernels
 from tests.reference.inputs import matrix_error
+from tests.reference.process import Waves
 
 X, P = sk.datasets.load_rit_dupont()
 LABS = np.arange(19) % 3
@@ -32,6 +33,13 @@ def test_grids_types_and_dask(model):
     out = np.empty((5, 5, 5, 6), np.float32)
     assert model.predict_grid(*axes, out=out, order="lower") is out
     assert matrix_error(sk.unpack(out, "lower"), expected) < 1e-5
+
+
+def test_the_same_bits_on_any_threads(rng):
+    table, Q = Waves(rng, 2, 2).table(200, 0.1), rng.uniform(0, 1, (3000, 2))
+    one, three = (sk.SPDGaussianProcess(n_jobs=n_jobs).fit(*table) for n_jobs in (1, 3))
+    assert np.array_equal(one.predict(Q), three.predict(Q))
+    assert np.array_equal(one.radius(Q), three.radius(Q))
 
 
 def test_progress(model, capsys):
