@@ -9,6 +9,7 @@ from tests.reference.exact_matrices import mp
 from tests.reference.inputs import matrix_error, random_spd, with_eigenvalues
 
 CONDITIONS = (1e1, 1e4, 1e7, 1e10, 1e13)
+UNIT_CONDITIONS = (1e4, 1e7, 1e13, 1e20, 1e30)
 COUNTS = {2: 100, 3: 100, 6: 30, 16: 10}
 
 
@@ -41,6 +42,7 @@ def pair_errors(ours, lapack, precise):
 
 ERRORS = {
     "logm": function_errors(sk.logm, np.log, mp.log),
+    "logm, one at a time": function_errors(lambda P: list(map(sk.logm, P)), np.log, mp.log),
     "expm": lambda P, _: function_errors(sk.expm, np.exp, mp.exp)(sk.logm(P), None),
     "sqrtm": function_errors(sk.sqrtm, np.sqrt, mp.sqrt),
     "invsqrtm": function_errors(sk.invsqrtm, lambda s: s**-0.5, lambda s: s**-0.5),
@@ -55,21 +57,27 @@ ERRORS = {
 }
 
 
-def table(make, names):
-    print("| Call | p |", " | ".join(f"κ = {condition:.0e}" for condition in CONDITIONS), "|")
-    print("|---" * (2 + len(CONDITIONS)) + "|")
+def table(make, names, conditions):
+    print("| Call | p |", " | ".join(f"κ = {condition:.0e}" for condition in conditions), "|")
+    print("|---" * (2 + len(conditions)) + "|")
     for name in names:
         for p, count in COUNTS.items():
             cells = []
-            for condition in CONDITIONS:
+            for condition in conditions:
                 rng = np.random.default_rng([p, int(condition)])
                 with np.errstate(invalid="ignore", divide="ignore"):
                     errors = ERRORS[name](*(make(rng, count, p, condition) for _ in "GH"))
                 cells.append(" / ".join(f"{e:.0e}" if np.isfinite(e) else "NaN" for e in errors))
-            print(f"| `{name}` | {p} |", " | ".join(cells), "|", flush=True)
+            print(
+                "| `{}`{}{}".format(*name.partition(",")),
+                f"| {p} |",
+                " | ".join(cells),
+                "|",
+                flush=True,
+            )
     print()
 
 
 if __name__ == "__main__":
-    table(rotated, ERRORS)
-    table(mixed_units, ["logm"])
+    table(rotated, ERRORS, CONDITIONS)
+    table(mixed_units, ["logm"], UNIT_CONDITIONS)

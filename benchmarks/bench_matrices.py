@@ -4,13 +4,14 @@ import numpy as np
 from pyriemann.geometry import base as pyriemann
 
 import spdkernel as sk
+from spdkernel import _core
 from tests.reference import matrices as reference
 
 from .harness import Case, Rival, fastest, instruction_set
 from .matrix_rivals import EXP, LOG, POWER, jax_funm, numba_funm, stack, with_jax, with_numba
 
 PEERS = "best of JAX, Numba, pyRiemann"
-COUNTS = {1: 10**6, 2: 10**6, 3: 10**6, 4: 300_000, 8: 70_000, 21: 5000, 64: 300, 128: 8}
+COUNTS = {1: 10**6, 2: 10**6, 3: 10**6, 4: 300_000, 7: 90_000, 24: 4000, 64: 300, 128: 32}
 
 # Ours, the function of a number, the same for JAX and Numba, and pyRiemann's.
 FUNCTIONS = {
@@ -28,8 +29,10 @@ FUNCTIONS = {
 }
 
 
-def target(p):
+def target(name, p):
     """The least gain on NumPy that the project asks of a stack of matrices."""
+    if name == "logm" and _core.instruction_set == "avx512" and p in (2, 3, 7, 24):
+        return {2: 90, 3: 90, 7: 18, 24: 13}[p]
     return {1: 2, 2: 20, 3: 30}.get(p, 4 if p <= 8 else 2)
 
 
@@ -43,10 +46,16 @@ def function_case(name, count, p):
         lambda: theirs(some),
     ]
     rivals = [
-        Rival("NumPy", lambda: reference.funm(some, scalar), target(p) if count > 1 else 2, share),
+        Rival(
+            "NumPy",
+            lambda: reference.funm(some, scalar),
+            target(name, p) if count > 1 else 2,
+            share,
+        ),
         Rival(PEERS, fastest(peers), 2, share),
     ]
-    return Case(f"{name}, {count:,} of {p}×{p}", lambda: ours(P), rivals)
+    solver = ", by Eigen's solver" if count == 1 else ""
+    return Case(f"{name}, {count:,} of {p}×{p}{solver}", lambda: ours(P), rivals)
 
 
 def variant_cases():
@@ -63,10 +72,23 @@ def variant_cases():
         with instruction_set("baseline"):
             return sk.logm(P)
 
+    yield Case(
+        "is_spd, 1,000,000 of 3×3",
+        lambda: sk.is_spd(P),
+        [Rival("NumPy cholesky", lambda: np.linalg.cholesky(P[:part]), 2, part / len(P), False)],
+    )
     yield case("float32", P.astype(np.float32))
     yield case("strided", P[::-2].mT)
     yield case("one thread", P, lambda P: sk.logm(P, n_jobs=1))
     yield case("baseline instructions", P, without_avx2)
+
+
+def mixed_units_case(count, p):
+    """NumPy's result is not compared: it has lost the small eigenvalues."""
+    units = np.resize([1e-5, 1e-11, 1e-13], p)
+    P = stack(count, p)[0] * np.outer(units, units)
+    rival = Rival("NumPy, which is wrong", lambda: reference.funm(P, np.abs), compared=False)
+    return Case(f"logm, {count:,} of {p}×{p}, variances 1e16 apart", lambda: sk.logm(P), [rival])
 
 
 def packing_cases(count, p):
@@ -83,11 +105,13 @@ def packing_cases(count, p):
 
 def cases():
     for p, count in COUNTS.items():
-        for name in FUNCTIONS if p in (2, 3, 8, 128) else ["logm"]:
+        for name in FUNCTIONS if p in (3, 7) else ["logm"]:
             yield function_case(name, count, p)
     yield function_case("logm", 5000, 3)
-    for p in (3, 21, 128, 600):
+    for p in (3, 24, 128, 600):
         yield function_case("logm", 1, p)
     yield from variant_cases()
+    yield mixed_units_case(500, 24)
+    yield mixed_units_case(1, 300)
     yield from packing_cases(10**6, 3)
     yield from packing_cases(5000, 40)

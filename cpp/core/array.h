@@ -57,7 +57,7 @@ class Array {
       const double* records = reinterpret_cast<const double*>(data_) + start * size();
       load_records(records, size(), filled(W, start, count_), to);
       // The next items arrive during the work on these.
-      if (const Index step = W * size(); step <= 256 && start + 3 * W <= count_) {
+      if (const Index step = W * size(); step <= 1024 && start + 3 * W <= count_) {
         for (Index k = 0; k < step; k += 8) __builtin_prefetch(records + 2 * step + k);
       }
     } else {

@@ -10,7 +10,7 @@
 namespace spd {
 
 inline constexpr int kLargestUnrolled = 3;
-inline constexpr int kLargestOnLanes = 96;
+inline constexpr int kLargestOnLanes = 128;
 
 // Calls work.operator()<W>() with the width that suits `count` matrices of size p:
 //   1          Eigen, for a single matrix, a small batch or a large p
@@ -18,7 +18,7 @@ inline constexpr int kLargestOnLanes = 96;
 //   kRegister  a batch with a larger p: loops, Householder and QL
 template <class Work>
 void with_width(int p, Index count, Work&& work) {
-  if (p > kLargestOnLanes || count <= std::max(1, p / 32)) {
+  if (p > kLargestOnLanes || count <= std::max(1, p / 16)) {
     work.template operator()<1>();
   } else if (p <= kLargestUnrolled) {
     work.template operator()<kBlock>();

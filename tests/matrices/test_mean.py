@@ -64,6 +64,12 @@ def test_laws(rng, phi):
     assert np.array_equal(result, result.T)
 
 
+def test_the_geometric_mean_has_less_trace_than_the_arithmetic(rng):
+    P, weights = random_spd(rng, 9, 3), rng.uniform(size=(50, 9))
+    gap = sk.mean(P, weights, "arithmetic") - sk.mean(P, weights, "geometric")
+    assert np.trace(gap, 0, 1, 2).min() > 0
+
+
 def test_harmonic_is_below_arithmetic(rng):
     P, weights = random_spd(rng, 9, 3), rng.uniform(size=(50, 9))
     gap = sk.mean(P, weights, "arithmetic") - sk.mean(P, weights, "harmonic")
