@@ -14,7 +14,7 @@ from ._difference import DifferenceModel
 from ._ellipsoids import Ellipsoids
 from ._verdicts import VerdictModel
 
-_DRAWS, _STANDARDS_AT_ONCE = 2000, 64
+_DRAWS = 2000
 
 
 def tolerance_intervals(
@@ -60,11 +60,11 @@ def tolerance_intervals(
 def _from_draws(model: SPDGaussianProcess, lab: Floats, level: float) -> tuple[Floats, Floats]:
     if (p := model._fitted().field.p) != 3:
         raise ValueError(f"model predicts {p} × {p} matrices; tolerances in CIELAB need 3 × 3")
-    colors, rng = lab.reshape(-1, 3), np.random.default_rng(0)
+    colors = lab.reshape(-1, 3)
     bounds = np.empty((2, *colors.shape))
-    for start in range(0, len(colors), _STANDARDS_AT_ONCE):
-        rows = slice(start, start + _STANDARDS_AT_ONCE)
-        draws = model._measurements(colors[rows], _DRAWS, rng)
-        tolerances = Ellipsoids(colors[rows], draws, coordinates="Lab").tolerances()
-        bounds[:, rows] = np.quantile(tolerances, [(1 - level) / 2, (1 + level) / 2], axis=0)
+    for k, color in enumerate(colors):
+        # The same random numbers for each, so that no interval depends on the other standards.
+        draws = model._measurements(color, _DRAWS, np.random.default_rng(0))
+        tolerances = Ellipsoids(color, draws, coordinates="Lab").tolerances()
+        bounds[:, k] = np.quantile(tolerances, [(1 - level) / 2, (1 + level) / 2], axis=0)
     return bounds[0].reshape(lab.shape), bounds[1].reshape(lab.shape)

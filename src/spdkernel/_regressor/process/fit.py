@@ -95,9 +95,10 @@ class ProcessFit:
             return
         for piece, part in pieces(points.shape[:-1], self.field.p, jobs):
             B = evaluate(baseline, name, piece, points[piece], self.field.p, part)
-            for stack in stacks:
-                own = stack[piece].reshape(B.shape)
-                _core.functions.rebase("prediction", own, "baseline", B, False, own, part)
+            for stack in [stacks] if points.ndim == 1 else stacks:  # One point needs one call.
+                own = stack[piece].reshape(-1, *B.shape[1:])
+                each = np.broadcast_to(B, own.shape)
+                _core.functions.rebase("prediction", own, "baseline", each, False, own, part)
 
     def state(self) -> State:
         return {**vars(self), "field": self.field.state(), "predictors": {**vars(self.predictors)}}
