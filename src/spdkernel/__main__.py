@@ -1,123 +1,121 @@
-"""Fits the 19 RIT-DuPont ellipsoids, and predicts the ellipsoid at every point of a CIELAB grid."""
+"""The `spdkernel` command: reads the tables, chooses a model, and writes what was asked for."""
 
 from __future__ import annotations
 
 import argparse
-import importlib.util
+import io
+import signal
 import sys
 import time
-from pathlib import Path
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
-import numpy as np
-
-from . import SPDRegressor, _core, color, datasets
-from ._matrices.generator import NAMED_POWERS
-from ._regressor.fit import SHAPES
-from ._support.arrays import Floats, allocate
+from . import _core, datasets, tables
+from ._command import compare_ellipsoids, compare_observations, reports
+from ._command.choice import Choice
+from ._command.grid import Grid
+from ._command.options import Input, parse
+from ._support.files import require_writable
 from ._support.jobs import usable_cpus
 
-LOWEST, HIGHEST = (0, -128, -128), (100, 127, 127)
-MAGNIFICATION = 2
+T = TypeVar("T")
 
 
-def parse(arguments: list[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m spdkernel", description=__doc__)
-    add = parser.add_argument
-    add("--size", type=int, default=128, help="points along each of L*, a* and b* (default: 128)")
-    add("--output", type=Path, metavar="FILE.npy", help="write the grid, (size, size, size, 3, 3)")
-    add("--picture", type=Path, default=Path("ellipses.png"), help="default: ellipses.png")
-    add("--baseline", action="store_true", help="smooth the departure from CIEDE2000")
-    add(
-        "--progress",
-        action=argparse.BooleanOptionalAction,
-        default=sys.stderr.isatty(),
-        help="show a progress bar (default: on a terminal)",
-    )
-    options = parser.parse_args(arguments)
-    if options.size < 1:
-        parser.error(f"--size must be at least 1; got {options.size}")
-    for module in ("matplotlib", "tqdm") if options.progress else ("matplotlib",):
-        if importlib.util.find_spec(module) is None:
-            parser.error(f'{module} is missing; install "spdkernel[plot,progress]"')
-    return options
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name need not be in its code page.
+    # Being told to end is treated as Ctrl-C, so that a half-written file is removed.
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        _run(parse(arguments))
+    except OSError as error:
+        sys.exit(f"error: {f'{error.filename}: {error.strerror}' if error.filename else error}")
+    except ValueError as error:
+        sys.exit(f"error: {error}")
+    except MemoryError:
+        sys.exit("error: there is not enough memory")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
 
 
-def choose(X: Floats, P: Floats, with_baseline: bool) -> SPDRegressor:
-    """Prints the leave-one-out table, and returns its best model."""
-    baseline = color.ciede2000_metric if with_baseline else None
-    print(f"Leave-one-out loss (and bandwidth) on the {len(X)} RIT-DuPont ellipsoids\n")
-    print(f"{'mean':<12}" + "".join(f"{kernel:>22}" for kernel in SHAPES))
-    models = []
-    for phi in NAMED_POWERS:
-        row = [SPDRegressor(phi, kernel, baseline=baseline).fit(X, P) for kernel in SHAPES]
-        cells = [f"{m.loo_loss():.4f} ({m.limit_ or format(m.bandwidth_, '.6g')})" for m in row]
-        print(f"{phi:<12}" + "".join(f"{cell:>22}" for cell in cells))
-        models += row
-    best = min(models, key=lambda model: float(model.loo_loss()))
-    print(f"\nBest: {best.phi_} mean, {best.kernel_} kernel, bandwidth {best.bandwidth_:.6g}")
-    return best
+def _run(options: argparse.Namespace) -> None:
+    if options.examples:
+        tables.write_examples(options.examples)
+        print(f"Wrote simulated tables to {options.examples}")
+        return
+
+    def read(reader: Callable[..., T], given: Input, *more: Any) -> T:
+        return reader(given.path, *more, sheet=given.sheet, encoding=options.encoding)
+
+    def shown(steps: Iterable[T], title: str, total: int) -> Iterable[T]:
+        if not options.progress:
+            return steps
+        from tqdm import tqdm
+
+        bar: Iterable[T] = tqdm(steps, title, total)
+        return bar
+
+    # Whatever can be refused is refused before the fit, which may take a while.
+    grid = options.size and Grid.spanning(options.size, options.gamut, options.dtype, options.order)
+    if options.output:
+        require_writable(options.output, grid.file_size(options.output))
+    for path in filter(None, (options.report, options.picture)):
+        require_writable(path)
+    if options.table:
+        table, title = read(tables.read_table, options.table), options.table.path.name
+    else:
+        table, title = tables.EllipsoidTable(*datasets.load_rit_dupont()), "RIT-DuPont"
+    standards = options.standards and read(tables.read_standards, options.standards)
+    batches = options.judge and read(tables.read_batches, options.judge, standards)
+    if options.visual:
+        if not isinstance(table, tables.PairTable):
+            raise ValueError(f"{title}: --visual is only for a table of judged pairs")
+        table = table._replace(visual=table.visual / options.visual)
+
+    try:
+        if isinstance(table, tables.EllipsoidTable):
+            choice = compare_ellipsoids.choose(table, title, options.baselines, shown)
+        else:
+            choice = compare_observations.choose(table, title, options.baselines)
+    except ValueError as error:
+        raise ValueError(f"{title}: {error}") from error
+    print(f"\nBest: {choice.name}\n")
+    if standards:
+        tolerances = reports.tolerances(choice, standards, options.level)
+        reports.deliver(tolerances, None if batches else options.report)
+    if batches:
+        reports.deliver(reports.verdicts(choice, batches), options.report)
+    if grid:
+        _predict(choice, grid, options, shown(grid.planes(choice.field), "predict", options.size))
+    if options.picture:
+        from ._command.picture import draw
+
+        draw(options.picture, choice, table, title, options.gamut, options.level)
+        print(f"Saved {options.picture}")
 
 
-def predict(model: SPDRegressor, size: int, output: Path | None) -> None:
-    shape = (size, size, size, 3, 3)
-    out = (
-        allocate(shape) if output is None else np.lib.format.open_memmap(output, "w+", float, shape)
-    )
+def _predict(
+    choice: Choice, grid: Grid, options: argparse.Namespace, planes: Iterable[Any]
+) -> None:
     start = time.perf_counter()
-    model.predict_grid(*np.linspace(LOWEST, HIGHEST, size).T, out=out)
-    seconds = time.perf_counter() - start
+    if options.output:
+        grid.write(options.output, planes, choice.name)
+    else:
+        deque(planes, maxlen=0)
+    seconds, size = time.perf_counter() - start, options.size
     print(
         f"Predicted {size}^3 = {size**3:,} ellipsoids in {seconds:.3f} s: "
         f"{size**3 / seconds / 1e6:.3g} million a second "
         f"({_core.instruction_set}, CPUs: {usable_cpus()})"
     )
-    if isinstance(out, np.memmap):
-        out.flush()
-        print(f"Wrote {output}: L* from 0 to 100, then a* and b* from -128 to 127")
-
-
-def draw(model: SPDRegressor, X: Floats, P: Floats, path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    from . import plot
-
-    figure = Figure(figsize=(9, 6.5), layout="constrained")
-    field, check = figure.subplots(1, 2, sharex=True, sharey=True)
-    a, b = np.meshgrid(np.arange(-42, 43, 14), np.arange(-42, 85, 14))
-    lattice = np.stack([np.full(a.shape, 55), a, b], axis=-1)
-    predicted = color.Ellipsoids(lattice, model.predict(lattice))
-    plot.ellipses(predicted, magnification=MAGNIFICATION, ax=field)
-    field.set_title("Predicted at L* = 55", loc="left")
-
-    measured, left_out = color.Ellipsoids(X, P), color.Ellipsoids(X, model.loo_predict())
-    plot.ellipses(measured, magnification=MAGNIFICATION, ax=check, label="measured")
-    label = "predicted from the other 18"
-    plot.ellipses(
-        left_out,
-        magnification=MAGNIFICATION,
-        fill=False,
-        ax=check,
-        color="k",
-        linestyle="--",
-        label=label,
-    )
-    check.set_title("The RIT-DuPont centres", loc="left")
-    check.legend(loc="lower right", fontsize="small")
-    figure.savefig(path, dpi=100, format=path.suffix[1:] or "png")
-    print(f"Saved {path}")
-
-
-def main(arguments: list[str] | None = None) -> None:
-    options = parse(arguments)
-    X, P = datasets.load_rit_dupont()
-    model = choose(X, P, options.baseline)
-    try:
-        predict(model.set_params(progress=options.progress), options.size, options.output)
-        draw(model.set_params(progress=False), X, P, options.picture)
-    except MemoryError:
-        sys.exit("error: the grid is too large for memory; give a smaller --size, or --output")
-    except (OSError, ValueError) as error:
-        sys.exit(f"error: {error}")
+    spans = "L* from {:g} to {:g}, a* from {:g} to {:g}, b* from {:g} to {:g}"
+    if options.output:
+        print(f"Wrote {options.output}: {spans.format(*grid.axes[:, [0, -1]].flat)}")
+    else:
+        print("To keep the grid, give --output")
 
 
 if __name__ == "__main__":

@@ -16,14 +16,22 @@ _OFFSET = np.array([16.0, 0, 0])
 _KNEE = 6 / 29  # Below it, CIELAB's cube root gives way to a straight line.
 
 
+def uncompressed(f: Floats) -> Floats:
+    """Undoes CIELAB's cube root."""
+    return np.where(f > _KNEE, f * f * f, 3 * _KNEE**2 * (f - 4 / 29))
+
+
 def lab_to_linear_rgb(lab: Floats) -> Floats:
-    f = (lab + _OFFSET) @ np.linalg.inv(_TO_LAB).T
-    rgb: Floats = np.where(f > _KNEE, f * f * f, 3 * _KNEE**2 * (f - 4 / 29)) @ _TO_RGB.T
+    rgb: Floats = uncompressed((lab + _OFFSET) @ np.linalg.inv(_TO_LAB).T) @ _TO_RGB.T
     return rgb
 
 
 def linear_rgb_to_lab(rgb: Floats) -> Floats:
-    xyz = rgb @ np.linalg.inv(_TO_RGB).T
+    return xyz_to_lab(rgb @ np.linalg.inv(_TO_RGB).T)
+
+
+def xyz_to_lab(xyz: Floats) -> Floats:
+    """`xyz` is relative to the white."""
     f = np.where(xyz > _KNEE**3, np.cbrt(xyz), xyz / (3 * _KNEE**2) + 4 / 29)
     lab: Floats = f @ _TO_LAB.T - _OFFSET
     return lab

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._matrices.definite import is_spd
 from .._matrices.packing import unpack
 from .._support.arrays import Floats
 from ..color import Ellipsoids
@@ -170,13 +171,13 @@ def _from_entries(table: Sheet) -> Floats:
     matrices = unpack(np.column_stack([table.numbers(entry) for entry in ENTRIES]), "upper")
     for k in range(3):
         table.require(matrices[:, k, k] > 0, f"g{k + 1}{k + 1}", "must be positive")
-    scales = np.sqrt(np.einsum("nii->ni", matrices))
-    correlations = matrices / scales[:, :, None] / scales[:, None, :]
-    is_definite = np.linalg.eigvalsh(correlations)[:, 0] > 1e-12
+    is_definite = is_spd(matrices)
     # The entry to blame is the largest one beside its diagonal.
-    row, column = divmod(np.abs(np.triu(correlations[np.argmin(is_definite)], 1)).argmax(), 3)
+    wrong = matrices[np.argmin(is_definite)]
+    correlations = wrong / np.sqrt(np.outer(wrong.diagonal(), wrong.diagonal()))
+    blamed = ("g12", "g13", "g23")[np.abs(correlations[np.triu_indices(3, 1)]).argmax()]
     cause = "is too large for an ellipsoid; halve g12, g13 and g23 if the table doubles them"
-    table.require(is_definite, f"g{row + 1}{column + 1}", cause)
+    table.require(is_definite, blamed, cause)
     return matrices
 
 

@@ -84,9 +84,8 @@ class Sheet:
         self.require(np.isfinite(values), column, cause)
         # Beside decimal points a comma may separate thousands, and so may a point beside commas.
         for mark, other in ".,", ",.":
-            marked = [mark in cell and cell[-1].isdigit() for cell in cells]
-            if any(marked):
-                k = marked.index(True)
+            marked = (k for k, cell in enumerate(cells) if mark in cell and cell[-1].isdigit())
+            if (k := next(marked, None)) is not None:
                 self._first_with_mark.setdefault(mark, f"{cells[k]} in row {self.row_numbers[k]}")
                 if example := self._first_with_mark.get(other):
                     cause = f"is ambiguous beside {example}; use one decimal mark throughout"
