@@ -80,6 +80,17 @@ def test_the_formula_is_chosen_when_nothing_beats_it(run):
     np.testing.assert_allclose(pd.read_csv("r.csv")[TOLERANCES], expected, atol=6e-4)
 
 
+def test_the_formula_is_dropped_only_on_good_evidence(run):
+    pd.read_csv("ex/verdicts.csv", skiprows=1)[:15].to_csv("few.csv")
+    run("few.csv --standards ex/standards.csv --report r.csv --no-picture")
+    assert pd.read_csv("r.csv")["dC"].iloc[-1] > 3  # Of a vivid red; the truth is 4.7.
+
+    pairs = pd.read_csv("ex/pairs.csv", skiprows=1)
+    lengths = np.linalg.norm(pairs.to_numpy()[:, :3] - pairs.to_numpy()[:, 3:6], axis=1)
+    pairs.assign(dV=lengths * np.random.default_rng(0).lognormal(0, 0.05, 120)).to_csv("lab.csv")
+    assert "Best: Gaussian process, baseline none" in run("lab.csv --no-picture").out
+
+
 @pytest.mark.parametrize("kind", ["ellipsoids", "pairs", "verdicts"])
 def test_each_kind_of_table_gives_the_simulated_panels_tolerances(run, kind):
     run(f"ex/{kind}.csv --baseline --standards ex/standards.csv --report r.xlsx --picture p.png")

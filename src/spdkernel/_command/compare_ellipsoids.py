@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+import itertools
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,21 +14,12 @@ from .. import SPDGaussianProcess, SPDRegressor, riemann_distance
 from .._matrices.generator import NAMED_POWERS
 from .._support.arrays import Floats
 from ..tables import EllipsoidTable
-from .choice import BASELINES, Choice, formula_field
+from .choice import BASELINES, Candidate, Choice, best, formula_field
 
 _KERNELS = "isotropic", "matrix", "inverse"
 _PROCESS = "Gaussian process"
 _FEWEST_COLORS = 4  # With one held out, the rest must be enough to tune on.
 _FOLDS_OF_ONE = 30  # With more colours than this, each fold holds out a fifth of them.
-
-
-@dataclass
-class _Entry:
-    """A fitted model, its predictions of held-out rows, and their loss."""
-
-    model: Any
-    held_out: Floats
-    loss: float
 
 
 def choose(
@@ -48,47 +39,46 @@ def choose(
     weights = np.ones(len(X)) if weights is None else weights / weights.mean()
     print(f"{title}: {len(X)} ellipsoids at {count} colours")
 
-    if sources is not None:
+    if sources is not None and len(set(sources)) > 1:
         # Only the process can learn these sizes, so every model is given the table without them.
-        process = SPDGaussianProcess(baseline=BASELINES[baselines[-1]])
-        scales = process.fit(X, P, weights, groups, sources).source_scales_
+        fits = [
+            SPDGaussianProcess(baseline=BASELINES[name]).fit(X, P, weights, groups, sources)
+            for name in baselines
+        ]
+        scales = min(fits, key=lambda fit: weights @ _losses(fit.loo_predict(), P)).source_scales_
         P = P / np.array([scales[source] for source in sources])[:, None, None]
         sizes = ", ".join(f"{source} {scale**-0.5:.2f}" for source, scale in scales.items())
         print(f"Each source's relative tolerance, divided out before the comparison: {sizes}")
 
-    def scored(model: Any, held_out: Any) -> _Entry:
-        return _Entry(model, held_out, float(weights @ riemann_distance(held_out, P, squared=True)))
+    def scored(name: str, baseline: str, model: Any, held_out: Any) -> Candidate:
+        losses, process = weights * _losses(held_out, P), model if name == _PROCESS else None
+        return Candidate(name, baseline, model, losses.sum(), held_out, losses, process)
 
-    models = _candidates(baselines)
-    entries = {
-        key: scored(model, _fit_and_hold_out(model, X, P, weights, groups, folds))
-        for key, model in shown(models.items(), "compare", len(models))
-    }
+    models = list(_models(baselines))
+    candidates = [
+        scored(name, baseline, model, _fit_and_hold_out(model, X, P, weights, groups, folds))
+        for name, baseline, model in shown(models, "compare", len(models))
+    ]
     for name in dict.fromkeys(["ciede2000", *baselines]):
         if formula := BASELINES[name]:
             field = formula_field(formula)
-            entries[f"plain {name.upper()}", name] = scored(field, field.predict(X))
+            candidates.append(scored(f"plain {name.upper()}", name, field, field.predict(X)))
     _print(
-        entries, baselines, "each colour" if count <= _FOLDS_OF_ONE else "a fifth of the colours"
+        candidates, baselines, "each colour" if count <= _FOLDS_OF_ONE else "a fifth of the colours"
     )
-
-    ranked = sorted((key for key in entries if key[1] in baselines), key=lambda k: entries[k].loss)
-    process = next(entries[key].model for key in ranked if key[0] == _PROCESS)
-    name, baseline = ranked[0]
-    best = entries[name, baseline]
-    name += "" if name.startswith("plain") else f", baseline {baseline}"
-    return Choice(name, best.model, process, X, best.held_out)
+    return best(candidates, baselines, X)
 
 
-def _candidates(baselines: list[str]) -> dict[tuple[str, str], Any]:
-    models: dict[tuple[str, str], Any] = {}
+def _losses(predicted: Floats, measured: Floats) -> Floats:
+    return riemann_distance(predicted, measured, squared=True)
+
+
+def _models(baselines: list[str]) -> Iterator[tuple[str, str, Any]]:
     for name in baselines:
-        for phi in NAMED_POWERS:
-            for kernel in _KERNELS:
-                model = SPDRegressor(phi, kernel, baseline=BASELINES[name])
-                models[f"{phi} mean, {kernel} kernel", name] = model
-        models[_PROCESS, name] = SPDGaussianProcess(baseline=BASELINES[name])
-    return models
+        for phi, kernel in itertools.product(NAMED_POWERS, _KERNELS):
+            model = SPDRegressor(phi, kernel, baseline=BASELINES[name])
+            yield f"{phi} mean, {kernel} kernel", name, model
+        yield _PROCESS, name, SPDGaussianProcess(baseline=BASELINES[name])
 
 
 def _fit_and_hold_out(
@@ -104,28 +94,20 @@ def _fit_and_hold_out(
     return predicted
 
 
-def _print(entries: dict[tuple[str, str], _Entry], baselines: list[str], fold: str) -> None:
+def _print(candidates: list[Candidate], baselines: list[str], fold: str) -> None:
     print(
         "\nSums of squared Riemannian distances; lower is better.\n"
         f"held out: {fold} in turn is hidden from the fit and from its tuning\n"
         "leave-one-out: the loss that chose the bandwidth, which saw every colour\n"
     )
-
-    def cell(name: str, baseline: str) -> str:
-        entry = entries[name, baseline]
-        if name == _PROCESS:
-            return f"{entry.loss:8.2f}"
-        bandwidth = entry.model.limit_ or f"{entry.model.bandwidth_:.6g}"
-        return f"{entry.loss:8.2f}  {entry.model.loo_loss():.4f} ({bandwidth})"
-
-    rows = [
-        ["", *(f"baseline {name}" for name in baselines)],
-        ["", *["held out  leave-one-out (h)"] * len(baselines)],
-    ]
-    for (name, baseline), entry in entries.items():
-        if name.startswith("plain"):
-            rows.append([name, *[""] * (len(baselines) - 1), f"{entry.loss:8.2f}"])
-        elif baseline == baselines[0]:
-            rows.append([name, *(cell(name, each) for each in baselines)])
-    for name, *cells in rows:
-        print(f"{name:<35}{''.join(f'{text:<31}' for text in cells)}".rstrip())
+    rows = {"": [f"baseline {name}" for name in baselines]}
+    rows["model"] = ["held out  leave-one-out (h)"] * len(baselines)
+    for each in candidates:
+        cell, model = f"{each.error:8.2f}", each.field
+        if each.name.startswith("plain"):
+            rows[each.name] = [""] * (len(baselines) - 1)
+        elif isinstance(model, SPDRegressor):
+            cell += f"  {model.loo_loss():.4f} ({model.limit_ or format(model.bandwidth_, '.6g')})"
+        rows.setdefault(each.name, []).append(cell)
+    for name, cells in rows.items():
+        print(f"{name:<35}{''.join(f'{cell:<31}' for cell in cells)}".rstrip())

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from .. import color
+from .._support.arrays import Floats
 from ..tables import PairTable, VerdictTable
-from .choice import BASELINES, Choice, formula_field
+from .choice import BASELINES, Candidate, Choice, best, formula_field
 
 
 def choose(table: PairTable | VerdictTable, title: str, baselines: list[str]) -> Choice:
@@ -25,20 +28,26 @@ def choose(table: PairTable | VerdictTable, title: str, baselines: list[str]) ->
         f"\nThe {error} on held-out cells of colour space; lower is better.\n"
         "The process's prior was tuned on all rows, which favours it a little.\n"
     )
-    choices = []
+    candidates = []
     for name, model in models.items():
         if name in baselines:
-            label = f"Gaussian process, baseline {name}"
-            choices.append((model.held_out_error_, label, model.field_))
+            losses = _losses(table, model.held_out_)
+            scores = model.held_out_error_, model.held_out_, losses
+            candidates.append(Candidate("Gaussian process", name, model.field_, *scores, model))
             factors = "kL {:.2f}, kC {:.2f}, kH {:.2f}".format(*model.factors_)
-            print(f"{label:<38}{model.held_out_error_:8.3f}   {factors}")
+            print(f"Gaussian process, baseline {name:<11}{model.held_out_error_:8.3f}   {factors}")
         if formula := BASELINES[name]:
             label = f"plain {name.upper()}, limit {model.formula_limit_:.2f}"
+            field = formula_field(formula, model.formula_limit_)
+            candidates.append(Candidate(label, name, field, model.formula_error_))
             print(f"{label:<38}{model.formula_error_:8.3f}")
-            if name in baselines:
-                field = formula_field(formula, model.formula_limit_)
-                choices.append((model.formula_error_, label, field))
+    return best(candidates, baselines, table[0])
 
-    _, label, field = min(choices, key=lambda choice: choice[0])
-    process = min((models[name] for name in baselines), key=lambda model: model.held_out_error_)
-    return Choice(label, field, process, table[0], process.held_out_)
+
+def _losses(table: PairTable | VerdictTable, predicted: Floats) -> Floats:
+    if isinstance(table, PairTable):
+        losses = (predicted - table.visual) ** 2
+    else:
+        chance = predicted.clip(1e-12, 1 - 1e-12)
+        losses = -table.accepted * np.log(chance) - (1 - table.accepted) * np.log1p(-chance)
+    return losses if table.sample_weight is None else losses * table.sample_weight

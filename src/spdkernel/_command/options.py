@@ -105,7 +105,7 @@ def _parser() -> argparse.ArgumentParser:
         default="auto",
         const="ciede2000",
         type=str.lower,
-        help="the formula that the model departs from (default: the better of ciede2000 and none)",
+        help="the formula to depart from (default: ciede2000, or none if clearly better)",
     )
     add(
         "--visual",
