@@ -45,7 +45,7 @@ def saved_at_random(frame, rng, folder):
         frame.insert(rng.integers(frame.shape[1]), "Remarks", 'é, "matt"; 3.5\nsecond line')
     if maybe():
         frame.insert(0, "", range(len(frame)))
-    rows = [["Panel 7, spring; 2.5%"], []] if maybe() else []
+    rows = [["Panel 7; 2.5% in L*, a*, b*"], []] if maybe() else []
     rows.append(list(frame.columns))
     numbers = []
     for row in frame.to_numpy(object).tolist():

@@ -59,5 +59,5 @@ def column_of(heading: str) -> str:
 
 
 def is_header(row: list[str]) -> bool:
-    """Whether the row names two columns of coordinates, as no title and no row of data does."""
-    return len({*map(column_of, row)} & {*LAB, *FIRST, *SECOND, *ENTRIES}) >= 2
+    """Whether the row names three coordinates. A title like "Limits in L*, a*, b*" names two."""
+    return len({*map(column_of, row)} & {*LAB, *FIRST, *SECOND, *ENTRIES}) >= 3
