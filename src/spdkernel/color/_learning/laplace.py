@@ -102,17 +102,18 @@ class Approximation:
         return Estimate(unknowns, variances, noise), gain
 
 
-def tune(
-    design: Design, hyperprior: Hyperprior, estimate: Estimate, most_steps: int
-) -> Approximation:
-    """Linearises once, and improves the variances and the noise."""
+def linearised(design: Design, hyperprior: Hyperprior, estimate: Estimate) -> Approximation:
     at = design.linearise(estimate.unknowns, design.rows)
-    found = Approximation(design, hyperprior, at, estimate)
+    return Approximation(design, hyperprior, at, estimate)
+
+
+def tune(found: Approximation, most_steps: int = 4) -> Approximation:
+    """Improves the variances and the noise, for the problem as it is linearised."""
     for _ in range(most_steps):
         estimate, gain = found.retuned()
         if gain < _SETTLED:
             break
-        found = Approximation(design, hyperprior, at, estimate)
+        found = Approximation(found.design, found.hyperprior, found.at, estimate)
     return found
 
 
@@ -127,7 +128,8 @@ def climb(found: Approximation) -> Approximation:
             unknowns = start + share * found.step
             if found.loss(unknowns, design.deviance(unknowns)) < loss - share * found.gain / 2:
                 break
-        found = tune(design, found.hyperprior, found.estimate._replace(unknowns=unknowns), 1)
+        estimate = found.estimate._replace(unknowns=unknowns)
+        found = tune(linearised(design, found.hyperprior, estimate), 1)
         if found.gain < _SETTLED * (1 + len(design.rows) / 200):
             break
     return found

@@ -9,10 +9,15 @@ from ..._support.arrays import Floats
 from ..._support.storage import State
 from .design import FIELD_GROUPS
 from .field import LearnedField
-from .laplace import Approximation
+from .laplace import Approximation, Estimate, tune
 from .metric import CONTRASTS
 from .responses import Differences
 from .uncertainty import Uncertainty
+
+_LOOSER_BOUND = 4.0
+# The prior's variance and length scale are estimates too. Taken as known, they make intervals at
+# new colours too narrow, so the variance is raised by this factor.
+_MARGIN = 1.5
 
 
 def limit(found: Approximation) -> tuple[float, float, Floats]:
@@ -49,27 +54,31 @@ def field(found: Approximation, baseline: Baseline | None, n_jobs: int | None) -
         "log_limit": limit(found)[0],
         "colors": design.pairs.colors,
     }
-    deviations = np.sqrt(found.estimate.variances[FIELD_GROUPS])
-    uncertainty = Uncertainty(design.basis.whitening, deviations, _covariance(found))
-    return LearnedField._of(state, uncertainty, n_jobs)
+    return LearnedField._of(state, _uncertainty(found, design.basis.whitening), n_jobs)
 
 
-def _covariance(found: Approximation) -> Floats:
-    """That of `Uncertainty`."""
-    design, estimate = found.design, found.estimate
+def _uncertainty(found: Approximation, whitening: Floats) -> Uncertainty:
+    design, hyperprior, at = found.design, found.hyperprior, found.at
+    if (found.estimate.variances >= hyperprior.largest).any():
+        # The bound on the prior steadies the estimate, but the truth may still be that rough.
+        hyperprior = hyperprior._replace(largest=_LOOSER_BOUND * hyperprior.largest)
+        found = tune(Approximation(design, hyperprior, at, found.estimate), 2)
+    unknowns, variances, noise = found.estimate
+    variances = variances.copy()
+    variances[FIELD_GROUPS] *= _MARGIN
     if design.response.has_noise:
         # Large differences are the noisiest and also say most, which one variance for all hides.
         # So the noise is averaged as it enters the estimate, as in Huber's sandwich.
-        links = design.links(estimate.unknowns, design.rows)
-        scores, information = design.response.scores(design.rows, links)
-        mean = max(found.at.deviance / len(links), 1e-100)
-        excess = max(1.0, float(scores @ scores / information.sum()) / mean)
-        hyperprior = found.hyperprior._replace(is_relative=np.zeros_like(estimate.variances, bool))
-        noisier = estimate._replace(noise=excess * estimate.noise)
-        found = Approximation(design, hyperprior, found.at, noisier)
+        scores, information = design.response.scores(
+            design.rows, design.links(unknowns, design.rows)
+        )
+        mean = max(at.deviance / len(scores), 1e-100)
+        noise *= max(1.0, float(scores @ scores / information.sum()) / mean)
+    as_given = hyperprior._replace(largest=variances, is_relative=np.zeros(len(variances), bool))
+    found = Approximation(design, as_given, at, Estimate(unknowns, variances, noise))
     change = np.diag(1.0 * design.is_learned)
     change[2:, 2:] = limit(found)[2]
     covariance = found.covariance()[: design.shared, : design.shared].copy()
     covariance[:4] = change @ covariance[:4]
     covariance[:, :4] = covariance[:, :4] @ change.T
-    return covariance
+    return Uncertainty(whitening, np.sqrt(variances[FIELD_GROUPS]), covariance)

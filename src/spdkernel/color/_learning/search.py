@@ -8,7 +8,7 @@ from ..._regressor.process.prior import Basis, Prior
 from ..._support.arrays import Floats
 from ...kernels import Gaussian
 from .design import FIELD_GROUPS, SOURCE_CONTRAST_GROUPS, Design
-from .laplace import Approximation, Estimate, Hyperprior, climb, tune
+from .laplace import Approximation, Estimate, Hyperprior, climb, linearised, tune
 from .pairs import Pairs
 from .responses import Response
 from .validation import confirmed_by_sources
@@ -21,7 +21,7 @@ _MOST_CENTERS, _UNEXPLAINED = 200, 0.02
 
 # Typical standard deviations of the unknowns, and the spread of each group's log variance.
 _CONTRASTS, _FIELD, _SOURCE_CONTRASTS, _CELL_SIZE = (0.25, 0.15), (0.2, 0.2), (0.15, 0.1), 0.1
-_SPREAD = 1.2
+_SPREAD = 2.0
 
 # The field's standard deviations in size and shape are at most these shares of its length scale.
 # Where experiments with different habits judged neighbouring colours, the evidence favours a field
@@ -49,7 +49,7 @@ def fit_field(
         unknowns = np.zeros(design.size)
         unknowns[:4], unknowns[design.shared :][: plain.size - 4] = constants[:4], constants[4:]
         start = best.estimate._replace(unknowns=unknowns)
-        found = tune(design, _hyperprior(plain.response, ridge, length), start, 4)
+        found = tune(linearised(design, _hyperprior(plain.response, ridge, length), start))
         evidence = found.evidence() - (np.log(length / _TYPICAL_LENGTH) / _LENGTH_SPREAD) ** 2 / 2
         if evidence < most:
             break
@@ -60,7 +60,7 @@ def fit_field(
 
 def _from_zero(design: Design, prior: Hyperprior) -> Approximation:
     noise = 0.1 if design.response.has_noise else 1.0
-    return climb(tune(design, prior, Estimate(np.zeros(design.size), prior.typical, noise), 0))
+    return climb(linearised(design, prior, Estimate(np.zeros(design.size), prior.typical, noise)))
 
 
 def _hyperprior(response: Response, ridge: Ridge | None, length: float) -> Hyperprior:
