@@ -17,7 +17,7 @@ from scipy.linalg.lapack import dpotri
 from ..._support.arrays import Floats
 from .design import Design, Linearised
 
-_TYPICAL_NOISE = 0.2**2  # Of visual differences whose mean square is 1. It is worth one pair.
+_TYPICAL_NOISE = 0.25**2  # Of visual differences whose mean square is 1.
 _MOST_STEPS = 40
 _SETTLED = 0.05  # A gain in log probability that is not worth another step.
 
@@ -96,8 +96,11 @@ class Approximation:
         variances[is_free] *= np.exp(step.clip(-1.5, 1.5))
         if design.response.has_noise:
             fall = float(self.step @ (self.at.gradient + noise * self.precisions * mode))
-            freedom = len(design.rows) - learned.trace() + 1
-            noise = float((max(self.at.deviance - fall, 0) + _TYPICAL_NOISE) / freedom)
+            # Few pairs can agree by luck, so the typical noise counts as five more among ten. Its
+            # weight fades, or it would swamp many precise ones.
+            extra = 100 / (10 + len(design.rows))
+            freedom = len(design.rows) - learned.trace() + extra
+            noise = float((max(self.at.deviance - fall, 0) + extra * _TYPICAL_NOISE) / freedom)
             gain += freedom * np.log(noise / self.estimate.noise) ** 2 / 4
         return Estimate(unknowns, variances, noise), gain
 

@@ -27,8 +27,9 @@ class Pairs:
         clusters = _clusters(self.colors, max(1, _MOST_CELLS // (sources.max() + 1)))
         self.cells = np.unique(clusters * (sources.max() + 1) + sources, return_inverse=True)[1]
         clusters = _clusters(self.colors, _MOST_CELLS)
+        self.cell_count = int(clusters.max()) + 1
         # Whole cells take turns at being held out, or single pairs if there are too few cells.
-        is_spread = clusters.max() + 1 >= 2 * _FOLDS
+        is_spread = self.cell_count >= 2 * _FOLDS
         self.folds = (clusters if is_spread else np.arange(len(clusters))) % _FOLDS
 
     def pieces_of(self, rows: Indices) -> tuple[Indices, Indices]:

@@ -24,7 +24,7 @@ class Differences:
 
     has_noise: ClassVar = True
     # Prior standard deviations of log size and of the steepness, and of each among the sources.
-    deviations: ClassVar = 3.0, 0.4, 1.0, 0.3
+    deviations: ClassVar = 3.0, 0.25, 1.0, 0.3
 
     def __init__(
         self, visual: Floats, weights: Floats, sources: Indices, exponent: float | None
