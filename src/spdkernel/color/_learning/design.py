@@ -22,6 +22,7 @@ from .metric import StepLengths, norms
 from .pairs import Pairs
 from .responses import Response
 
+STEEPNESS = 3  # Its place among the unknowns, and among their groups.
 # Places among the groups of unknowns that share a prior variance.
 CONTRAST_GROUPS, FIELD_GROUPS, SOURCE_CONTRAST_GROUPS = slice(0, 2), slice(4, 6), slice(6, 8)
 

@@ -15,7 +15,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.linalg.lapack import dpotri
 
 from ..._support.arrays import Floats
-from .design import Design, Linearised
+from .design import STEEPNESS, Design, Linearised
 
 _TYPICAL_NOISE = 0.25**2  # Of visual differences whose mean square is 1.
 _MOST_STEPS = 40
@@ -38,6 +38,10 @@ class Estimate(NamedTuple):
     unknowns: Floats
     variances: Floats  # Of the groups.
     noise: float
+    # Unknowns that are fitted to verdicts also make them look sharper than they are, until a few
+    # from each of many sources separate perfectly. So log β pays this much, as the evidence would
+    # have it: a half for each unknown that the data decide.
+    sharpness_cost: float = 0.0
 
 
 class Approximation:
@@ -46,16 +50,17 @@ class Approximation:
     def __init__(
         self, design: Design, hyperprior: Hyperprior, at: Linearised, estimate: Estimate
     ) -> None:
-        unknowns, variances, noise = estimate
+        unknowns, variances, noise, sharpness_cost = estimate
         variances = np.minimum(variances, hyperprior.largest)
         variances = np.where(hyperprior.is_relative, hyperprior.typical * noise, variances)
         self.design, self.hyperprior, self.at = design, hyperprior, at
-        self.estimate = Estimate(unknowns, variances, noise)
+        self.estimate = estimate._replace(variances=variances)
         self.precisions = 1 / variances.repeat(design.group_sizes)
         precision = at.curvature / noise
         precision[np.diag_indices(design.size)] += self.precisions
         self._factor = cho_factor(precision, lower=True, overwrite_a=True, check_finite=False)
         gradient = at.gradient / noise - self.precisions * unknowns
+        gradient[STEEPNESS] -= sharpness_cost
         # The step to the mode, and the log probability that it would gain.
         self.step: Floats = cho_solve(self._factor, gradient, check_finite=False)
         self.gain = float(self.step @ gradient) / 2
@@ -65,7 +70,9 @@ class Approximation:
 
     def loss(self, unknowns: Floats, deviance: float) -> float:
         """Minus the log posterior density, but for a constant."""
-        return (deviance / self.estimate.noise + float(self.precisions @ unknowns**2)) / 2
+        start, _, noise, sharpness_cost = self.estimate
+        sharper = sharpness_cost * (unknowns - start)[STEEPNESS]
+        return float((deviance / noise + self.precisions @ unknowns**2) / 2 + sharper)
 
     def evidence(self) -> float:
         """The log probability of the data and of the variances, but for a constant."""
@@ -81,7 +88,8 @@ class Approximation:
 
     def retuned(self) -> tuple[Estimate, float]:
         """One step of Fisher's scoring for the log variances and the noise, and what it gains."""
-        design, is_free, (unknowns, variances, noise) = self.design, self._is_free, self.estimate
+        design, is_free = self.design, self._is_free
+        unknowns, variances, noise, cost = self.estimate
         mode, roots = unknowns + self.step, np.sqrt(self.precisions)
         # The share of the prior's covariance that the data have removed.
         learned = np.eye(design.size) - self.covariance() * np.outer(roots, roots)
@@ -102,7 +110,11 @@ class Approximation:
             freedom = len(design.rows) - learned.trace() + extra
             noise = float((max(self.at.deviance - fall, 0) + extra * _TYPICAL_NOISE) / freedom)
             gain += freedom * np.log(noise / self.estimate.noise) ** 2 / 4
-        return Estimate(unknowns, variances, noise), gain
+        else:
+            cost = float(learned.diagonal()[STEEPNESS + 1 :].sum()) / 2
+            doubt = (1 - learned[STEEPNESS, STEEPNESS]) / self.precisions[STEEPNESS]
+            gain += doubt * (cost - self.estimate.sharpness_cost) ** 2 / 2
+        return Estimate(unknowns, variances, noise, cost), gain
 
 
 def linearised(design: Design, hyperprior: Hyperprior, estimate: Estimate) -> Approximation:

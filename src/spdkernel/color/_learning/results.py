@@ -63,7 +63,7 @@ def _uncertainty(found: Approximation, whitening: Floats) -> Uncertainty:
         # The bound on the prior steadies the estimate, but the truth may still be that rough.
         hyperprior = hyperprior._replace(largest=_LOOSER_BOUND * hyperprior.largest)
         found = tune(Approximation(design, hyperprior, at, found.estimate), 2)
-    unknowns, variances, noise = found.estimate
+    unknowns, variances, noise, _ = found.estimate
     variances = variances.copy()
     variances[FIELD_GROUPS] *= _MARGIN
     if design.response.has_noise:

@@ -7,7 +7,7 @@ import numpy as np
 from ..._regressor.process.prior import Basis, Prior
 from ..._support.arrays import Floats
 from ...kernels import Gaussian
-from .design import CONTRAST_GROUPS, FIELD_GROUPS, SOURCE_CONTRAST_GROUPS, Design
+from .design import CONTRAST_GROUPS, FIELD_GROUPS, SOURCE_CONTRAST_GROUPS, STEEPNESS, Design
 from .laplace import Approximation, Estimate, Hyperprior, climb, linearised, tune
 from .pairs import Pairs
 from .responses import Response
@@ -75,6 +75,8 @@ def _hyperprior(pairs: Pairs, response: Response, ridge: Ridge | None, length: f
     is_relative = np.zeros(len(typical), bool)
     spreads[2:4] = 0
     breadth = max(1, pairs.cell_count / _FEW_CELLS, float(response.weights.sum()) / _FEW_PAIRS)
+    if response.has_noise:
+        typical[STEEPNESS] *= min(breadth, 10)
     largest[CONTRAST_GROUPS] = breadth * typical[CONTRAST_GROUPS]
     largest[FIELD_GROUPS] = np.minimum(breadth * typical[FIELD_GROUPS], (_STEEPEST * length) ** 2)
     if ridge is not None:
