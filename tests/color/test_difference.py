@@ -134,6 +134,8 @@ def test_a_departure_is_kept_only_if_the_sources_share_it(rng, is_shared):
     learned = model.ellipsoids(lab).tolerances()
     errors = [np.log(learned / each.tolerances(lab)).std() for each in (odd, plain)]
     assert errors[not is_shared] < 0.5 * errors[is_shared]
+    low, high = color.tolerance_intervals(model, [20, -60, -60])
+    assert (high > 1.3 * low).all()  # Sources that disagree do not show the baseline to be right.
 
 
 @settings(derandomize=True, deadline=None, max_examples=100)

@@ -31,6 +31,7 @@ class Hyperprior(NamedTuple):
     typical: Floats
     spreads: Floats
     largest: Floats
+    largest_for_error: Floats  # The bounds steady the estimate, but the truth may lie past them.
     is_relative: NDArray[np.bool_]
 
 

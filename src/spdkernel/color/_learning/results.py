@@ -14,10 +14,9 @@ from .metric import CONTRASTS
 from .responses import Differences
 from .uncertainty import Uncertainty
 
-_LOOSER_BOUND = 4.0
 # The prior's variance and length scale are estimates too. Taken as known, they make intervals at
 # new colours too narrow, so the variance is raised by this factor.
-_MARGIN = 1.5
+_MARGIN = 1.3
 
 
 def limit(found: Approximation) -> tuple[float, float, Floats]:
@@ -59,10 +58,12 @@ def field(found: Approximation, baseline: Baseline | None, n_jobs: int | None) -
 
 def _uncertainty(found: Approximation, whitening: Floats) -> Uncertainty:
     design, hyperprior, at = found.design, found.hyperprior, found.at
-    if (found.estimate.variances >= hyperprior.largest).any():
-        # The bound on the prior steadies the estimate, but the truth may still be that rough.
-        hyperprior = hyperprior._replace(largest=_LOOSER_BOUND * hyperprior.largest)
-        found = tune(Approximation(design, hyperprior, at, found.estimate), 2)
+    if (is_bounded := found.estimate.variances >= hyperprior.largest).any():
+        hyperprior = hyperprior._replace(largest=hyperprior.largest_for_error)
+        start = np.maximum(found.estimate.variances, is_bounded * hyperprior.typical)
+        found = tune(
+            Approximation(design, hyperprior, at, found.estimate._replace(variances=start)), 2
+        )
     unknowns, variances, noise, _ = found.estimate
     variances = variances.copy()
     variances[FIELD_GROUPS] *= _MARGIN

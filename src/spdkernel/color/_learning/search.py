@@ -31,6 +31,7 @@ _FEW_CELLS, _FEW_PAIRS = 6, 100
 # Where experiments with different habits judged neighbouring colours, the evidence favours a field
 # steep enough to tell them apart, and that predicts new colours badly.
 _STEEPEST = np.array([1 / 40, 1 / 52])
+_LOOSER_FOR_ERROR = 4.0
 
 
 def fit_formula(pairs: Pairs, response: Response, metrics: Floats) -> Approximation:
@@ -82,4 +83,4 @@ def _hyperprior(pairs: Pairs, response: Response, ridge: Ridge | None, length: f
     if ridge is not None:
         typical[FIELD_GROUPS], spreads[FIELD_GROUPS] = 1 / np.array(ridge), 0
         is_relative[FIELD_GROUPS] = True
-    return Hyperprior(typical, spreads, largest, is_relative)
+    return Hyperprior(typical, spreads, largest, _LOOSER_FOR_ERROR * largest, is_relative)

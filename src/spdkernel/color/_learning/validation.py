@@ -57,7 +57,9 @@ def confirmed_by_sources(found: Approximation) -> Approximation:
     if estimate is found.estimate:
         return found
     is_narrowed = estimate.variances < found.estimate.variances
-    hyperprior = hyperprior._replace(spreads=hyperprior.spreads * ~is_narrowed)
+    hyperprior = hyperprior._replace(
+        largest=np.where(is_narrowed, estimate.variances, hyperprior.largest)
+    )
     return climb(Approximation(design, hyperprior, found.at, estimate))
 
 
