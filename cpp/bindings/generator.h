@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bindings/boundary.h"
-#include "means/transform.h"
+#include "means/phi_table.h"
 
 namespace spd::bindings {
 

@@ -5,7 +5,6 @@
 namespace spd {
 namespace {
 
-constexpr double kLargestCoordinate = 1e6;  // B stays far inside the limit on condition numbers.
 constexpr double kDegree = std::numbers::pi / 180;
 
 struct Direction {
@@ -86,6 +85,13 @@ Ciede2000Metric ciede2000_metric(const Block* lab, const ViewingFactors& factors
   return {per_l * per_l, c_a * c_a + h_a * h_a + 2.0 * half_r_t * c_a * h_a,
           c_a * c_b + h_a * h_b + half_r_t * (c_a * h_b + c_b * h_a),
           c_b * c_b + h_b * h_b + 2.0 * half_r_t * c_b * h_b};
+}
+
+Ciede2000Metric ciede2000_root(const Block* lab, const ViewingFactors& factors) {
+  // For a 2 x 2 matrix M with s = √det M, the root is (M + sI) / √(tr M + 2s).
+  const auto [ll, aa, ab, bb] = ciede2000_metric(lab, factors);
+  const Block s = sqrt(aa * bb - ab * ab), norm = 1.0 / sqrt(aa + bb + 2.0 * s);
+  return {sqrt(ll), (aa + s) * norm, ab * norm, (bb + s) * norm};
 }
 
 void ciede2000_metrics(const Array& colors, const ViewingFactors& factors, double* out,

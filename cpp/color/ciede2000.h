@@ -12,6 +12,9 @@
 
 namespace spd {
 
+// Within this, B stays far inside the limit on condition numbers.
+inline constexpr double kLargestCoordinate = 1e6;
+
 // The parametric factors kL, kC and kH. Precondition: all are positive.
 struct ViewingFactors {
   double lightness = 1, chroma = 1, hue = 1;
@@ -26,6 +29,10 @@ struct Ciede2000Metric {
 void load_colors(const Array& colors, Index start, Block* lab);
 
 Ciede2000Metric ciede2000_metric(const Block* lab, const ViewingFactors& factors);
+
+// B^(1/2), which has the same zeros. Its first entry depends on L* alone, and the rest on a* and
+// b*.
+Ciede2000Metric ciede2000_root(const Block* lab, const ViewingFactors& factors);
 
 // `out` is a C-ordered stack of 3 x 3 matrices, one for each colour.
 void ciede2000_metrics(const Array& colors, const ViewingFactors& factors, double* out,

@@ -26,11 +26,11 @@ class Cholesky {
   Lanes<W> smallest_bound() const { return scale / inverse_trace_; }
   Lanes<W> largest_bound() const { return scale * trace_; }
 
-  Lanes<W> scale;
+  Lanes<W> scale = 1.0;
   Matrices<W> lower, whitener;  // L and L⁻¹.
 
  private:
-  Lanes<W> trace_, inverse_trace_;  // Of A / scale and of its inverse.
+  Lanes<W> trace_ = 0.0, inverse_trace_ = 0.0;  // Of A / scale and of its inverse.
 };
 
 }  // namespace spd

@@ -75,7 +75,7 @@ class Spectrum {
   void solve(const Matrices<W>& matrix, bool with_vectors);
 
   Matrices<W> scratch_;
-  Mask<W> refined_;
+  Mask<W> refined_ = 0;
   std::conditional_t<W == kRegister, Tridiagonal, Stateless> solver_;
 };
 

@@ -6,25 +6,30 @@
 namespace spd {
 namespace detail {
 
-template <int Columns>
-SPD_INLINE void accumulate(const Block* __restrict weights, const double* __restrict rows,
-                           Index stride, int count, Block* __restrict sums) {
-  Block held[Columns];
-  for (int c = 0; c < Columns; ++c) held[c] = sums[c];
+template <int Columns, class T>
+SPD_INLINE void accumulate(const Lanes<kBlock, T>* __restrict weights, const T* __restrict rows,
+                           Index stride, int count, Lanes<kBlock, T>* __restrict sums) {
+  Lanes<kBlock, T> held[Columns];
+  _Pragma("GCC unroll 6") for (int c = 0; c < Columns; ++c) held[c] = sums[c];
   for (int j = 0; j < count; ++j, rows += stride) {
-    for (int c = 0; c < Columns; ++c) held[c] += weights[j] * rows[c];
+    _Pragma("GCC unroll 6") for (int c = 0; c < Columns; ++c) held[c] += weights[j] * rows[c];
   }
-  for (int c = 0; c < Columns; ++c) sums[c] = held[c];
+  _Pragma("GCC unroll 6") for (int c = 0; c < Columns; ++c) sums[c] = held[c];
 }
 
 }  // namespace detail
 
-// sums[c] += Σⱼ weights[j] rows[j][c], three columns at a time: twelve registers of sums.
-inline void accumulate(const Block* weights, const double* rows, Index columns, int count,
-                       Block* sums) {
+// sums[c] += Σⱼ weights[j] rows[j][c], on as many columns at a time as the registers hold.
+template <class T>
+void accumulate(const Lanes<kBlock, T>* weights, const T* rows, Index columns, int count,
+                Lanes<kBlock, T>* sums) {
   Index c = 0;
-  for (; c + 3 <= columns; c += 3)
+  for (; 6 * Lanes<kBlock, T>::kParts < kRegisterFile && c + 6 <= columns; c += 6) {
+    detail::accumulate<6>(weights, rows + c, columns, count, sums + c);
+  }
+  for (; c + 3 <= columns; c += 3) {
     detail::accumulate<3>(weights, rows + c, columns, count, sums + c);
+  }
   for (; c < columns; ++c) detail::accumulate<1>(weights, rows + c, columns, count, sums + c);
 }
 

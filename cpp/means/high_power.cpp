@@ -12,9 +12,10 @@ constexpr double kRoundingSquared = 1e-26;
 
 }  // namespace
 
-void high_power_mean(const Transform& transform, std::span<const LogWeight> weights, double* out) {
-  const int p = transform.p;
-  const double t = std::clamp(transform.generator.power, -1e18, 1e18);  // The limit, to rounding.
+void high_power_mean(const PhiTable& table, std::span<const LogWeight> weights, int lane,
+                     Block* packed) {
+  const int p = table.p;
+  const double t = std::clamp(table.generator.power, -1e18, 1e18);  // The limit, to rounding.
   const Index terms = std::ssize(weights) * p;
 
   double top = -kInfinity, total = 0;
@@ -24,10 +25,10 @@ void high_power_mean(const Transform& transform, std::span<const LogWeight> weig
   std::vector<double> sizes(terms);
   for (Index term = 0; const LogWeight& weight : weights) {
     for (int k = 0; k < p; ++k, ++term) {
-      const double value = transform.values[weight.sample * p + k];
-      sizes[term] = (weight.bits - top) + t * std::log2(value / transform.scale);
+      const double value = table.values[weight.sample * p + k];
+      sizes[term] = (weight.bits - top) + t * std::log2(value / table.scale);
       for (int i = 0; i < p; ++i) {
-        directions(term, i) = transform.vectors[(weight.sample * p + i) * p + k];
+        directions(term, i) = table.vectors[(weight.sample * p + i) * p + k];
       }
     }
   }
@@ -58,7 +59,7 @@ void high_power_mean(const Transform& transform, std::span<const LogWeight> weig
     do {
       --left;
       const double bits = level + std::log2(spectrum.values[left][0] / total);
-      mean.values[left] = std::exp2(bits / t) * transform.scale;
+      mean.values[left] = std::exp2(bits / t) * table.scale;
       as_eigen(mean.vectors).col(left) = basis.col(left);
     } while (left > 0 && spectrum.values[left - 1][0] > accepted);
     basis = basis.leftCols(left).eval();
@@ -66,7 +67,9 @@ void high_power_mean(const Transform& transform, std::span<const LogWeight> weig
   }
   Matrices<1> result(p);
   mean.compose(result);
-  result.store(out, 0, 1);
+  for (int i = 0; i < p; ++i) {
+    for (int j = 0; j <= i; ++j) (*packed++)[lane] = result(i, j)[0];
+  }
 }
 
 }  // namespace spd

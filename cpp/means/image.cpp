@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "linalg/matrices.h"
-#include "means/finisher.h"
+#include "means/phi_inverse.h"
 
 namespace spd {
 namespace {
@@ -59,37 +59,35 @@ bool smooth_image(const Array& matrices, std::span<const Index> shape,
                   std::span<const double> sigmas, std::span<const Index> voxels,
                   Generator generator, double* out, Execution& execution) {
   const Array inside = voxels.empty() ? matrices : matrices.select(voxels);
-  Transform transform(inside, std::move(generator), {voxels, matrices.count(), true}, execution);
-  if (transform.is_out_of_range()) return false;
-  const Index stride = transform.stride;
+  PhiTable table(inside, std::move(generator), {voxels, matrices.count(), true}, execution);
+  if (table.is_out_of_range()) return false;
+  const Index stride = table.stride;
 
   Index outer = 1, inner = matrices.count() * stride;
   for (std::size_t axis = 0; axis < shape.size(); outer *= shape[axis++]) {
     inner /= shape[axis];
-    convolve(transform.table.data(), outer, shape[axis], inner,
-             half_kernel(sigmas[axis], shape[axis], kCutoffBits + transform.leverage_bits()),
+    convolve(table.rows.data(), outer, shape[axis], inner,
+             half_kernel(sigmas[axis], shape[axis], kCutoffBits + table.leverage_bits()),
              execution);
   }
 
   std::atomic<bool> sound = true;
-  const Index grain = grain_for(spectral_nanoseconds(transform.p), kBlock);
+  const Index grain = grain_for(spectral_nanoseconds(table.p), kBlock);
   parallel_for(execution, inside.count(), grain, [&](Index begin, Index end) {
-    const auto finisher = Finisher::create(transform, inside.count());
+    const auto inverse = PhiInverse::create(table, inside.count());
     std::vector<Block> sums(stride);
     for (Index start = begin; start < end && sound; start += kBlock) {
       const int lanes = filled(kBlock, start, end);
-      if (voxels.empty())
-        load_records(&transform.table[start * stride], stride, lanes, sums.data());
+      if (voxels.empty()) load_records(&table.rows[start * stride], stride, lanes, sums.data());
       for (int lane = 0; lane < kBlock && !voxels.empty(); ++lane) {
-        const double* row = &transform.table[voxels[std::min(start + lane, end - 1)] * stride];
+        const double* row = &table.rows[voxels[std::min(start + lane, end - 1)] * stride];
         for (Index k = 0; k < stride; ++k) sums[k][lane] = row[k];
       }
-      if (any(finisher->write(sums.data(), sums.back(), lanes, out + start * inside.size()))) {
-        sound = false;
-      }
+      if (any(inverse->apply(sums.data(), sums.back(), lanes))) sound = false;
+      store_symmetric(sums.data(), table.p, lanes, out + start * inside.size());
     }
   });
-  transform.finish_custom(out, inside.count(), execution);
+  table.invert_custom(out, inside.count(), execution);
   return sound;
 }
 

@@ -5,7 +5,7 @@
 // cut only where the rest is below rounding, so the result is that of the isotropic regressor.
 #pragma once
 
-#include "means/transform.h"
+#include "means/phi_table.h"
 
 namespace spd {
 

@@ -1,7 +1,7 @@
 // φ⁻¹(Σ πᵢ φ(Pᵢ)) of one stack, for each of a caller's rows of weights.
 #pragma once
 
-#include "means/transform.h"
+#include "means/phi_table.h"
 
 namespace spd {
 

@@ -1,33 +1,36 @@
 #include "regression/kernel.h"
 
+#include <numeric>
+
 #include "spd/blocks.h"
 #include "spd/reader.h"
 
 namespace spd {
 namespace {
 
-// Log-weights for d <= 3, on half a block at a time, so that x never leaves the registers.
+// Log-weights for d <= 3, on so much of a block at a time that x never leaves the registers.
 template <int D, bool Shaped>
 Block few_dimensions(const Block* x, double steepness, const double* points,
                      const double* amplitudes, const double* whiteners, int count,
                      Block* __restrict out) {
-  using Half = Lanes<kBlock / 2>;
+  constexpr int kStep = kRegisterFile / 8 * kRegister;
+  using Part = Lanes<kStep>;
   Block greatest;
-  for (int at = 0; at < kBlock; at += kBlock / 2) {
-    Half own[D], top = -kInfinity;
-    for (int k = 0; k < D; ++k) own[k] = Half::load(x[k].data() + at);
+  for (int at = 0; at < kBlock; at += kStep) {
+    Part own[D], top = -kInfinity;
+    for (int k = 0; k < D; ++k) own[k] = Part::load(x[k].data() + at);
     const double* whitener = whiteners;
     for (int j = 0; j < count; ++j) {
-      Half offset[D], square = 0.0;
+      Part offset[D], square = 0.0;
       for (int i = 0; i < D; ++i) {
-        Half term = offset[i] = own[i] - points[j * D + i];
+        Part term = offset[i] = own[i] - points[j * D + i];
         if constexpr (Shaped) {
           term = *whitener++ * offset[0];
           for (int k = 1; k <= i; ++k) term += *whitener++ * offset[k];
         }
         square = i == 0 ? term * term : square + term * term;
       }
-      const Half value = amplitudes[j] - steepness * square;
+      const Part value = amplitudes[j] - steepness * square;
       value.store(out[j].data() + at);
       top = max(value, top);
     }
@@ -62,11 +65,12 @@ SPD_INLINE Block shaped_square(int d, const Block* x, const double* point, const
 
 }  // namespace
 
-Kernel::Kernel(const Design& of, Shape shape, const Array* matrices, Execution& execution)
-    : design(of), amplitudes(of.n), unit_steepness_(0.5L * log2e * of.unit * of.unit) {
-  const int d = design.d;
-  for (Index i = 0; i < design.n; ++i) {
-    const double weight = design.weights[i];
+Kernel::Kernel(std::shared_ptr<const Samples> of, Shape shape, const Array* matrices,
+               Execution& execution)
+    : samples(*of), amplitudes(of->n), owned_(std::move(of)) {
+  const int d = samples.d;
+  for (Index i = 0; i < samples.n; ++i) {
+    const double weight = samples.weights[i];
     amplitudes[i] =
         weight == 1 || (weight > 0 && shape == Shape::kDistance) ? 0 : std::log2(weight);
   }
@@ -77,9 +81,9 @@ Kernel::Kernel(const Design& of, Shape shape, const Array* matrices, Execution& 
   const double top = std::ranges::max(amplitudes);
   for (double& amplitude : amplitudes) amplitude -= top;
 
-  bounds_.resize(design.nodes.size() * (d + 1));
-  for (Index index = std::ssize(design.nodes) - 1; index >= 0; --index) {
-    const Node& node = design.nodes[index];
+  bounds_.resize(samples.nodes.size() * (d + 1));
+  for (Index index = std::ssize(samples.nodes) - 1; index >= 0; --index) {
+    const Node& node = samples.nodes[index];
     double* bound = &bounds_[index * (d + 1)];
     bound[0] = -kInfinity;
     std::fill_n(bound + 1, d, curvatures ? kLargest : 1.0);
@@ -95,31 +99,26 @@ Kernel::Kernel(const Design& of, Shape shape, const Array* matrices, Execution& 
       for (Index child : {index + 1, node.right}) include(peak(child), curvature(child));
     }
   }
-  if (shape != Shape::kDistance) expansion = Expansion(*this, execution);
+  for (Index k = 0, n = samples.n; n >= 4 * kLeaf && k < 8; ++k) {
+    across_ += squared_distance(samples.point(k * n / 16), n - 1 - k * n / 16) / 8;
+  }
 }
 
 Buffer Kernel::take_shapes(bool inverse, const Array& matrices, Execution& execution) {
-  const int d = design.d;
+  const int d = samples.d;
   const Index q = packed_size(d);
-  whiteners_ = Buffer(design.n * q);
-  Buffer curvatures(design.n * d);
-  Matrices<1> first(d);
-  matrices.load(0, first.data());
-  const double common = binade(first.largest_diagonal())[0];
-  unit_steepness_ *= inverse ? common : 1 / common;
+  whiteners_ = Buffer(samples.n * q);
+  Buffer curvatures(samples.n * d);
 
-  for_each_range(execution, design.n, d, [&]<int W>(Index begin, Index end) {
+  for_each_range(execution, samples.n, d, [&]<int W>(Index begin, Index end) {
     Reader<W> reader(matrices);
     Cholesky<W> cholesky(d);
     Matrices<W> root(d), covariance(d);
     std::vector<Lanes<W>> packed(q), deviation(d), least(d);
     for (Index start = begin; start < end; start += W) {
       reader.definite(start, cholesky);
-      const Lanes<W> relative = cholesky.scale * (1 / common);
-      require_range((relative > 1e-301) & (relative < 1e301), matrices, start,
-                    "a ratio to the first matrix");
+      const Lanes<W> scale = cholesky.scale;
       if (inverse) {
-        cholesky.scale = relative;
         cholesky.invert(covariance);
         // Factoring P with its axes reversed gives P = Wᵀ W with W lower triangular.
         std::reverse(reader.matrix.begin(), reader.matrix.end());
@@ -128,10 +127,9 @@ Buffer Kernel::take_shapes(bool inverse, const Array& matrices, Execution& execu
         root.transpose();
       } else {
         covariance = reader.matrix;
-        covariance *= 1 / common;
         root = cholesky.whitener;
       }
-      root *= inverse ? sqrt(relative) : 1.0 / sqrt(relative);
+      root *= inverse ? sqrt(scale) : 1.0 / sqrt(scale);
       root.pack(packed.data());
 
       // By diagonal dominance, S is below the diagonal matrix of σₖ Σⱼ |Sₖⱼ| / σⱼ.
@@ -144,27 +142,25 @@ Buffer Kernel::take_shapes(bool inverse, const Array& matrices, Execution& execu
         log_determinant += log(root(k, k));
       }
       for (int lane = 0; lane < filled(W, start, end); ++lane) {
-        const Index i = design.rank[start + lane];
+        const Index i = samples.rank[start + lane];
         amplitudes[i] += log_determinant[lane] * log2e;
         store_lane(packed.data(), q, lane, &whiteners_[i * q]);
         store_lane(least.data(), d, lane, &curvatures[i * d]);
       }
     }
   });
-  double largest = 0;
-  for (Index k = 0; k < design.n * q; ++k) largest = std::max(largest, std::abs(whiteners_[k]));
-  stiffest = std::min(largest * largest * q, kLargest);
+  stiffest = 0;
+  for (Index i = 0; i < samples.n; ++i) {
+    const double* row = &whiteners_[i * q];
+    stiffest = std::max(stiffest, std::inner_product(row, row + q, row, 0.0));
+  }
   return curvatures;
-}
-
-double Kernel::steepness(double bandwidth) const {
-  return static_cast<double>(std::clamp<long double>(unit_steepness_ / bandwidth, 1e-305, 1e305));
 }
 
 Block Kernel::log_weights(const Block* __restrict x, double steepness, Index begin, int count,
                           Block* __restrict out) const {
-  const int d = design.d;
-  const double *points = design.point(begin), *amplitude = &amplitudes[begin];
+  const int d = samples.d;
+  const double *points = samples.point(begin), *amplitude = &amplitudes[begin];
   const double* shapes = whiteners_ ? &whiteners_[begin * packed_size(d)] : nullptr;
   if (d <= 3) {
     static constexpr decltype(&few_dimensions<1, false>) kUnrolled[][2] = {
@@ -184,29 +180,6 @@ Block Kernel::log_weights(const Block* __restrict x, double steepness, Index beg
     greatest = max(out[j], greatest);
   }
   return greatest;
-}
-
-double Kernel::log_ratio(const double* x, double steepness, Index i, Index j) const {
-  // With a = Wᵢ (x - xᵢ) and b = Wⱼ (x - xⱼ), ‖a‖² - ‖b‖² = (a - b)·(a - b + 2b).
-  long double excess = 0;
-  for (int row = 0; row < design.d; ++row) {
-    long double b = 0, difference = 0;
-    for (int k = whiteners_ ? 0 : row; k <= row; ++k) {
-      const long double xj = design.point(j)[k], offset = x[k] - xj;
-      const long double wi = whitener(i, row, k), wj = whitener(j, row, k);
-      b += wj * offset;
-      difference += (wi - wj) * offset + wi * (xj - design.point(i)[k]);
-    }
-    excess += difference * (difference + 2 * b);
-  }
-  const long double ratio = amplitudes[i] - amplitudes[j] - steepness * excess;
-  return static_cast<double>(std::clamp<long double>(ratio, -kLargest, kLargest));
-}
-
-double Kernel::squared_distance(const double* x, Index i) const {
-  double square = 0;
-  for (int row = 0; row < design.d; ++row) square += std::pow(whitened(x, i, row), 2);
-  return square;
 }
 
 }  // namespace spd

@@ -6,7 +6,7 @@ namespace spd {
 namespace {
 
 constexpr Index kSubtree = 8192;  // Samples that one task arranges down to the leaves.
-constexpr Index kProbes = 64;     // Samples that decide a node's widest axis.
+constexpr Index kAxisVotes = 64;  // Samples that decide a node's widest axis.
 
 // Splits nodes at the median of their widest axis, rounded to whole leaves.
 class Splitter {
@@ -18,8 +18,9 @@ class Splitter {
   bool split(Index index) {
     Node& node = nodes_[index];
     if (node.end - node.begin <= kLeaf) {
-      // Halves of a leaf are blocks of queries in leave-one-out, and should be compact too.
-      if (node.end - node.begin > kLeaf / 2) partition(node, node.begin + kLeaf / 2);
+      // In leave-one-out the halves of a leaf may be blocks of queries, which should be compact.
+      if (kBlock < kLeaf && node.end - node.begin > kLeaf / 2)
+        partition(node, node.begin + kLeaf / 2);
       return false;
     }
     const Index left_leaves = ceil_div(node.end - node.begin, kLeaf) / 2;
@@ -35,7 +36,7 @@ class Splitter {
 
  private:
   void partition(Node& node, Index middle) {
-    const Index count = node.end - node.begin, step = ceil_div(count, kProbes);
+    const Index count = node.end - node.begin, step = ceil_div(count, kAxisVotes);
     double widest = -1;
     for (int axis = 0; axis < d_; ++axis) {
       double low = kInfinity, high = -kInfinity;

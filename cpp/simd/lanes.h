@@ -28,6 +28,8 @@ inline constexpr double kSmallest = std::numeric_limits<double>::min();
 // The doubles in one register, and in the block of registers that most loops work on.
 inline constexpr int kRegister = registers::kBytes / 8;
 inline constexpr int kBlock = 4 * kRegister;
+// How many registers a loop may count on.
+inline constexpr int kRegisterFile = kRegister == 8 ? 32 : 16;
 
 #define SPD_EACH_PART(Result, expression)                            \
   Result result;                                                     \
@@ -165,6 +167,7 @@ using Block = Lanes<kBlock>;
 // The same numbers in the other precision.
 template <class To, int W, class From>
 SPD_INLINE Lanes<W, To> convert(const Lanes<W, From>& from) {
+  if constexpr (std::is_same_v<To, From>) return from;
   // As many numbers at a time as one register of floats holds.
   constexpr int n = Lanes<W, float>::kStep;
   using Source = typename registers::Of<From, n>::Unaligned;

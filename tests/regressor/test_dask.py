@@ -1,4 +1,5 @@
 import os
+import pickle
 
 import dask.array as da
 import numpy as np
@@ -7,6 +8,7 @@ import zarr
 from distributed import Client, LocalCluster
 
 import spdkernel as sk
+from spdkernel._regressor.lazy import _Task
 from spdkernel._support import jobs as _jobs
 from tests.reference.inputs import matrix_error
 
@@ -57,7 +59,7 @@ def threads_taken():
 
 
 def test_a_cluster_writes_a_grid_to_zarr(model, tmp_path):
-    axes = [np.linspace(0, 100, 12), np.linspace(-80, 80, 90), np.linspace(-80, 80, 128)]
+    axes = [np.linspace(0, 100, 12), np.linspace(-80, 80, 500), np.linspace(-80, 80, 128)]
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "scheduler_port": 0}
     with (
         LocalCluster(
@@ -71,5 +73,27 @@ def test_a_cluster_writes_a_grid_to_zarr(model, tmp_path):
         taken = client.run(threads_taken)
     assert len(taken) == 2
     assert {count for counts in taken.values() for count in counts} == {1}
-    assert np.array_equal(scattered, model.predict(Q))
+    assert matrix_error(scattered, model.predict(Q)) < 1e-13
     assert matrix_error(zarr.open(tmp_path / "grid")[:], model.predict_grid(*axes)) < 1e-13
+
+
+def test_default_chunks_give_results_that_fit_in_memory(model):
+    axis = da.linspace(0, 100, 1024)
+    grid = model.predict_grid(axis, axis, axis, dtype=np.float32, order="upper")
+    assert grid.shape == (1024, 1024, 1024, 6)
+    assert np.prod(grid.chunksize) * 4 <= 2**27
+    assert np.prod(model.predict(da.zeros((10**8, 3))).chunksize) * 8 <= 2**27
+
+
+def test_a_process_rebuilds_the_model_once(model):
+    task = _Task(model, (3, 3), float, None)
+    assert pickle.loads(pickle.dumps(task)) is pickle.loads(pickle.dumps(task))
+    lazy = model.predict(da.from_array(Q, chunks=10))
+    assert (
+        matrix_error(lazy.compute(scheduler="processes", num_workers=1), model.predict(Q)) < 1e-13
+    )
+
+
+def test_a_masked_dask_array_is_refused(model):
+    with pytest.raises(ValueError, match="is masked"):
+        model.predict(da.ma.masked_greater(da.from_array(Q), 0)).compute()

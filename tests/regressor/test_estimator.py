@@ -4,13 +4,16 @@ import copy
 import multiprocessing
 import pickle
 import pickletools
+import pydoc
 import subprocess
 import sys
 from pathlib import Path
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn.base import clone, is_regressor
 from sklearn.model_selection import GridSearchCV, LeaveOneOut, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -37,8 +40,11 @@ def test_models_of_format_1_still_open():
     models = pickle.loads((Path(__file__).parents[1] / "data" / "format_1.pickle").read_bytes())
     for model, options in zip(models, STORED, strict=True):
         expected = reference.Regressor(X, P, **options, sample_weight=WEIGHTS, groups=GROUPS)
-        assert matrix_error(model.predict(X + 3), expected.predict(X + 3)) < 1e-10
-        assert matrix_error(model.loo_predict(), expected.loo_predict()) < 1e-10
+        inner = X.mean(axis=0) + 0.2 * (X - X.mean(axis=0))  # Where a slope has full support.
+        assert matrix_error(model.predict(inner), expected.predict(inner)) < 1e-10
+        refitted = sk.SPDRegressor(**options).fit(X, P, WEIGHTS, GROUPS)
+        left_out = (refitted if model.degree else expected).loo_predict()
+        assert matrix_error(model.loo_predict(), left_out) < 1e-10
         assert repr(model) == repr(sk.SPDRegressor(**options))
 
 
@@ -147,3 +153,50 @@ def test_progress_is_reported_during_a_long_call(rng, monkeypatch):
         model.loo_loss(np.ones(50))
     assert heard == sorted(heard)
     assert 0 < heard[-1] < 1
+
+
+@pytest.mark.parametrize(
+    ("part", "name", "value"),
+    [
+        ("samples", "weights", np.zeros(19)),
+        ("samples", "weights", np.ones(5)),
+        ("samples", "groups", np.arange(3.0)),
+        ("samples", "X", X[:7]),
+        ("samples", "X", X[:, :2]),
+        ("samples", "residuals", P[:7]),
+        ("samples", "P", -P),
+        (None, "bandwidth", 0.0),
+        (None, "scales", [1.0]),
+        (None, "kernel", "round"),
+        (None, "degree", 7),
+        (None, "samples", {}),
+    ],
+)
+def test_damaged_state_is_refused(part, name, value):
+    state = sk.SPDRegressor().fit(X, P, WEIGHTS, GROUPS).__getstate__()
+    (state["_fit"][part] if part else state["_fit"])[name] = value
+    with pytest.raises(ValueError, match="this stored SPDRegressor is damaged"):
+        sk.SPDRegressor().__setstate__(state)
+
+
+def test_scikit_learn_routes_metadata():
+    frame, model = pd.DataFrame(X, columns=list("Lab")), sk.SPDRegressor(n_jobs=None)
+    assert model.fit(frame, y=P).feature_names_in_.tolist() == list("Lab")
+    assert not hasattr(model.fit(X, P), "feature_names_in_")
+    with config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(StandardScaler(), model.set_fit_request(groups=True))
+        assert np.isfinite(cross_val_score(pipeline, X, P, cv=3, error_score="raise")).all()
+        routed = clone(pipeline).fit(X, P, groups=GROUPS)[-1]
+    assert routed.loo_loss() == pytest.approx(model.fit(X, P, groups=GROUPS).loo_loss())
+
+
+def test_ellipsoids_bring_their_matrices_and_columns():
+    ellipsoids = color.Ellipsoids(X, 4 * P, radius=2)
+    model = sk.SPDRegressor().fit(ellipsoids)
+    assert model.score(ellipsoids) == pytest.approx(sk.SPDRegressor().fit(X, P).score(X, P))
+    with pytest.raises(ValueError, match="must be in the order"):
+        model.predict(pd.DataFrame(X, columns=list("abL")))
+
+
+def test_help_is_short():
+    assert max(map(len, pydoc.render_doc(sk.SPDRegressor).splitlines())) < 400

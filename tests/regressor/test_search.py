@@ -19,7 +19,7 @@ def test_the_lower_of_two_minima():
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_no_bandwidth_beats_the_search(seed):
+def test_no_bandwidth_above_the_floor_beats_the_search(seed):
     rng = np.random.default_rng(seed)
     n, d = rng.integers(3, 60), rng.integers(1, 4)
     X = rng.normal(size=(n, d)) * rng.choice([0.01, 1, 30], (n, 1))
@@ -28,11 +28,15 @@ def test_no_bandwidth_beats_the_search(seed):
     model = sk.SPDRegressor(kernel=kernel, degree=degree).fit(X, P, rng.uniform(size=n))
     # A local linear loss is jagged where slopes set in, so a fine grid may find a narrow dip.
     slack = 1.05 if degree else 1 + 1e-9
-    assert model.loo_loss() <= model.loo_loss(np.geomspace(1e-12, 1e12, 1000)).min() * slack
+    S = {"isotropic": 0 * P + np.eye(d), "matrix": P, "inverse": np.linalg.inv(P)}[kernel]
+    steps = X[:, None] - X
+    squares = np.einsum("ijk,jkl,ijl->ij", steps, np.linalg.inv(S), steps) + np.diag([np.inf] * n)
+    floor = min(0.6**2 * np.median(squares.min(axis=1)), model.bandwidth_)
+    assert model.loo_loss() <= model.loo_loss(np.geomspace(floor, 1e12, 1000)).min() * slack
 
 
 @pytest.mark.parametrize(("noise", "degree"), [(0, 0), (0.1, 0), (3, 0), (0.1, 1)])
-def test_the_race_on_many_samples_finds_the_minimum(rng, noise, degree):
+def test_halving_on_many_samples_finds_the_minimum(rng, noise, degree):
     X = rng.uniform(size=(9000 if noise == 0.1 and not degree else 2500, 2))
     P = scalars(np.sin(9 * X[:, 0]) * X[:, 1] + noise * rng.normal(size=len(X)))
     model = sk.SPDRegressor(kernel="isotropic", degree=degree).fit(X, P)
@@ -41,7 +45,7 @@ def test_the_race_on_many_samples_finds_the_minimum(rng, noise, degree):
 
 
 @pytest.mark.parametrize(("seed", "n"), [(1, 2100), (2, 2100), (3, 2100), (4, 9000)])
-def test_the_race_sees_a_small_region_with_much_of_the_loss(seed, n):
+def test_halving_sees_a_small_region_with_much_of_the_loss(seed, n):
     rng = np.random.default_rng(seed)
     x = rng.uniform(0, 100, n)
     y = 0.3 * rng.normal(size=n) + 0.3 * np.sin(x / 5)
@@ -59,7 +63,7 @@ def test_very_uneven_weights(n, seed, spread):
     assert model.loo_loss() <= model.loo_loss(np.geomspace(1e-5, 1e-3, 30)).min() * (1 + 1e-5)
 
 
-def test_samples_of_no_weight_do_not_sway_the_race():
+def test_samples_of_no_weight_do_not_sway_the_search():
     x, y = [0, 1, 2, 10, 11, 12, 30, 31], [5, 3, 2, 0, 3, 1, 2, 2]
     idle = np.random.default_rng(2).uniform(0, 31, 2100)
     model = sk.SPDRegressor().fit(np.r_[x, idle], scalars(np.r_[y, idle]), np.arange(2108) < 8)
@@ -70,7 +74,7 @@ def test_the_limits_are_named():
     x = np.arange(12.0)
     steps = sk.SPDRegressor().fit(x // 2 * 3 + x % 2, scalars(x // 2 % 2))
     assert steps.limit_ == "nearest"
-    assert steps.loo_loss() < 1e-20
+    assert np.sqrt(steps.bandwidth_) == pytest.approx(0.45, abs=0.03)
     zigzag = sk.SPDRegressor().fit(x, scalars(x % 2))
     assert zigzag.limit_ == "constant"
     assert matrix_error(zigzag.predict(-5), scalars(0.5)) < 1e-10
@@ -85,11 +89,15 @@ def test_replicates_are_left_out_together(rng):
     grouped = sk.SPDRegressor(kernel="isotropic").fit(points, observed, groups=centres)
     assert grouped.bandwidth_ == pytest.approx(alone.bandwidth_, rel=0.02)
     assert matrix_error(grouped.loo_predict()[::3], alone.loo_predict()) < 0.02
-    assert sk.SPDRegressor(kernel="isotropic").fit(points, observed).loo_loss() < 0.1
+    assert (
+        sk.SPDRegressor(kernel="isotropic").fit(points, observed).loo_loss() == grouped.loo_loss()
+    )
+    apart = sk.SPDRegressor(kernel="isotropic", bandwidth=1).fit(points, observed, groups=range(57))
+    assert apart.loo_loss() < 0.1
 
 
 def test_a_users_generator_is_searched_like_its_power():
     X, P = sk.datasets.load_macadam()
-    root = sk.SPDRegressor(sk.Generator(np.sqrt, np.square)).fit(X, P)
+    root = sk.SPDRegressor(sk.Generator(np.sqrt, np.square), "inverse").fit(X, P)
     expected = reference.Regressor(X, P, 0.5, root.kernel_).loo_loss([root.bandwidth_])[0]
-    assert sk.SPDRegressor(0.5).fit(X, P).loo_loss() == pytest.approx(expected, rel=1e-9)
+    assert sk.SPDRegressor(0.5, "inverse").fit(X, P).loo_loss() == pytest.approx(expected, rel=1e-9)

@@ -1,41 +1,45 @@
 from collections.abc import Sequence
+from typing import Any
 
-from .._matrices.generator import CorePhi
 from .._support.arrays import Floats, Reals
 from .._support.jobs import Jobs
 
-class Design:
-    def __init__(
+# The strategy that answered most blocks, and whether most were computed in float32.
+Report = tuple[str, bool]
+# CIEDE2000's kL, kC and kH, or a matrix for each query.
+Baseline = tuple[float, ...] | Reals | None
+
+class Model:
+    def predict(
+        self, Q: Reals, out: Reals, order: int, B: Baseline, strategy: str | None, jobs: Jobs, /
+    ) -> Report: ...
+    def predict_grid(
         self,
-        X: Reals,
-        metric: Reals | None,
-        weights: Floats | None,
-        groups: Floats | None,
+        axes: Sequence[Floats],
+        out: Reals,
+        order: int,
+        B: Baseline,
+        strategy: str | None,
         jobs: Jobs,
         /,
-    ) -> None: ...
-
-class Kernel:
-    def __init__(self, design: Design, shape: str, P: Reals, jobs: Jobs, /) -> None: ...
-
-class Transform:
-    def __init__(self, design: Design, phi: CorePhi, P: Reals, jobs: Jobs, /) -> None: ...
-
-class Smoother:
-    def __init__(
-        self, kernel: Kernel, transform: Transform, P: Reals, degree: int, skips: bool, /
-    ) -> None: ...
-    def predict(self, Q: Reals, h: float, out: Floats, jobs: Jobs, /) -> None: ...
-    def predict_grid(
-        self, axes: Sequence[Floats], h: float, out: Floats, jobs: Jobs, /
-    ) -> None: ...
-    def predict_left_out(self, h: float, out: Floats, jobs: Jobs, /) -> None: ...
-    def weights(self, Q: Reals, h: float, out: Floats, jobs: Jobs, /) -> None: ...
+    ) -> Report: ...
+    def predict_left_out(self, out: Floats, strategy: str | None, jobs: Jobs, /) -> Report: ...
+    def weights(self, Q: Reals, out: Floats, jobs: Jobs, /) -> None: ...
     def support(
-        self, Q: Reals, h: float, sizes: Floats, distances: Floats, jobs: Jobs, /
+        self, Q: Reals, is_euclidean: bool, sizes: Floats, distances: Floats, jobs: Jobs, /
     ) -> None: ...
     def losses(self, bandwidths: Floats, out: Floats, jobs: Jobs, /) -> None: ...
 
-def search(
-    smoothers: Sequence[Smoother], h: float | None, jobs: Jobs, /
-) -> tuple[int, float, str | None]: ...
+# X, P, residuals, weights, groups, sites, whether those are levels, the leave-out radius, the means,
+# the kernels, a covariance, scales, the bandwidth, the degree and the jobs. Gives the model, the
+# index of its mean, and its kernel, scales, bandwidth and limit.
+def fit(*arguments: Any) -> tuple[Model, int, str, list[float], float, str | None]: ...
+def process(
+    centers: Floats,
+    length_scales: Sequence[float],
+    nu: float,
+    coefficients: Floats,
+    mean: Floats,
+    jobs: Jobs,
+    /,
+) -> Model: ...

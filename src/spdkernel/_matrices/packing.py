@@ -16,7 +16,7 @@ Order = Literal["upper", "lower", "diagonal"]
 _ORDERS = get_args(Order)  # In the order of the core's enumeration.
 
 
-def _number(order: Order) -> int:
+def order_number(order: Order) -> int:
     if not isinstance(order, str) or order not in _ORDERS:
         raise ValueError(f"order must be one of {list(_ORDERS)}; got {order!r}")
     return _ORDERS.index(order)
@@ -30,7 +30,7 @@ def pack(P: ArrayLike, order: Order, *, n_jobs: int | None = -1) -> Floats:
     P = as_matrices("P", P)
     p = P.shape[-1]
     out = allocate((*P.shape[:-2], p * (p + 1) // 2))
-    _core.functions.pack(P, _number(order), out, Jobs(n_jobs))
+    _core.functions.pack(P, order_number(order), out, Jobs(n_jobs))
     return out
 
 
@@ -52,5 +52,5 @@ def unpack(v: ArrayLike, order: Order, *, n_jobs: int | None = -1) -> Floats:
             f"v must have shape (..., p(p + 1)/2), a last axis of 1, 3, 6, 10, ...; got {v.shape}"
         )
     out = allocate((*v.shape[:-1], p, p))
-    _core.functions.unpack(v, p, _number(order), out, Jobs(n_jobs))
+    _core.functions.unpack(v, p, order_number(order), out, Jobs(n_jobs))
     return out

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -16,7 +17,21 @@ from .._support.jobs import Jobs
 Baseline = Callable[[Floats], ArrayLike]
 Piece = tuple[int | slice, ...]
 
+# `color` lists its ciede2000_metric here, with the function that checks its options.
+COMPILED: list[tuple[Baseline, Callable[..., tuple[float, ...]]]] = []
+
 _NUMBERS_AT_ONCE = 1 << 19  # Of matrix entries: a call's overhead vanishes, and they stay in cache.
+
+
+def ciede2000_factors(baseline: Baseline | None) -> tuple[float, ...] | None:
+    """kL, kC and kH if this is `color.ciede2000_metric` or a partial of it, which the core runs."""
+    options: dict[str, Any] = {}
+    if isinstance(baseline, functools.partial) and not baseline.args:
+        options, baseline = baseline.keywords, baseline.func
+    for function, read_factors in COMPILED:
+        if baseline is function:
+            return read_factors(**options)
+    return None
 
 
 def pieces(shape: tuple[int, ...], p: int, jobs: Jobs) -> Iterator[tuple[Piece, Jobs]]:
@@ -96,11 +111,12 @@ def _index(piece: Piece, shape: tuple[int, ...], row: int) -> list[int]:
     return [k.start + inner.pop(0) if isinstance(k, slice) else k for k in piece] + inner
 
 
-def remove_baseline(baseline: Baseline, X: Floats, P: Floats, jobs: Jobs) -> Floats:
+def rebase(baseline: Baseline, X: Floats, P: Floats, remove: bool, jobs: Jobs) -> Floats:
+    """The matrices P at the samples X, with the baseline removed or restored."""
     if not callable(baseline):
         raise TypeError(f"baseline must be a function of points (m, d); got {baseline!r}")
-    residuals, p = np.empty_like(P), P.shape[-1]
+    result, p = np.empty_like(P), P.shape[-1]
     for piece, part in pieces(P.shape[:1], p, jobs.part(0, 0)):
         B = evaluate(baseline, "X", piece, X[piece], p, part)
-        _core.functions.rebase("P", P[piece], "baseline(X)", B, True, residuals[piece], part)
-    return residuals
+        _core.functions.rebase("P", P[piece], "baseline(X)", B, remove, result[piece], part)
+    return result

@@ -26,7 +26,7 @@ from .._support.storage import Stored
 from . import lazy
 from .field import Field
 from .predictors import Predictors
-from .samples import as_matrices_or_y
+from .samples import points_and_matrices
 
 T = TypeVar("T")
 
@@ -111,8 +111,9 @@ class FieldEstimator(Estimator, Stored):
     ) -> float:
         """Minus the mean squared Riemannian distance from the predictions at X to P."""
         fit, jobs = self._fitted(), Jobs(self.n_jobs)
+        X, P = points_and_matrices(X, P, y)
         points = as_finite("X", fit.predictors.points("X", X))
-        P = as_matrices("P", as_matrices_or_y(P, y))
+        P = as_matrices("P", P)
         shape = (*points.shape[:-1], fit.field.p, fit.field.p)
         if P.shape != shape or not P.size:
             raise ValueError(f"P must have shape {shape}, and not be empty; got {P.shape}")

@@ -3,36 +3,63 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .. import _core, kernels
-from .._matrices.functions import expm
-from .._matrices.packing import Order, pack
+from .._matrices.packing import Order, order_number
 from .._support.arrays import Floats, Reals, as_finite, as_positive
 from .._support.jobs import Jobs
 from .._support.storage import State
-from .baseline import Baseline, evaluate, pieces
+from .baseline import Baseline, ciede2000_factors, evaluate, pieces
+
+if TYPE_CHECKING:
+    from .._core.regression import Model, Report
 
 
 class Field:
-    def __init__(self, core: Any, p: int, baseline: Baseline | None) -> None:
-        self.core, self.p, self.baseline = core, p, baseline
+    """A compiled model and its baseline. The methods return the core's report of how it worked.
 
-    def predict(self, Q: Reals, out: Reals, order: Order | None, jobs: Jobs) -> None:
+    `strategy` forces one way of finding the weights, for tests and benchmarks.
+    """
+
+    def __init__(self, model: Model, p: int, baseline: Baseline | None) -> None:
+        self.model, self.p, self.baseline = model, p, baseline
+        self._factors = ciede2000_factors(baseline)
+        self._callable = baseline if self._factors is None else None
+
+    def predict(
+        self, Q: Reals, out: Reals, order: Order | None, jobs: Jobs, strategy: str | None = None
+    ) -> Report | None:
+        packing, report = -1 if order is None else order_number(order), None
+        if self._callable is None:
+            return self.model.predict(Q, out, packing, self._factors, strategy, jobs)
         _core.functions.require_finite("Q", Q, 1, jobs.part(0, 0))
         for piece, part in pieces(Q.shape[:-1], self.p, jobs):
-            result = self.core(Q[piece], part)
-            if self.baseline is not None:
-                B = evaluate(self.baseline, "Q", piece, Q[piece], self.p, part)
-                _core.functions.rebase("R", result, "B", B, False, result, part)
-            out[piece] = result if order is None else pack(result, order)
+            B = evaluate(self._callable, "Q", piece, Q[piece], self.p, part)
+            report = self.model.predict(Q[piece], out[piece], packing, B, strategy, part)
+        return report
 
     def predict_grid(
-        self, axes: Sequence[Floats], out: Reals, order: Order | None, jobs: Jobs
-    ) -> None:
-        self.predict(np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1), out, order, jobs)
+        self,
+        axes: Sequence[Floats],
+        out: Reals,
+        order: Order | None,
+        jobs: Jobs,
+        strategy: str | None = None,
+    ) -> Report | None:
+        packing, report = -1 if order is None else order_number(order), None
+        if self._callable is None:
+            return self.model.predict_grid(axes, out, packing, self._factors, strategy, jobs)
+        for piece, part in pieces(out.shape[: len(axes)], self.p, jobs):
+            own = [np.atleast_1d(axis[k]) for axis, k in zip(axes, piece, strict=False)]
+            own += axes[len(own) :]
+            points = np.stack(np.meshgrid(*own, indexing="ij", copy=False), axis=-1)
+            points = points.reshape(*points.shape[len(piece) - 1 :])
+            B = evaluate(self._callable, "grid", piece, points, self.p, part)
+            report = self.model.predict_grid(own, out[piece], packing, B, strategy, part)
+        return report
 
 
 class ProcessField(Field):
@@ -60,13 +87,14 @@ class ProcessField(Field):
             raise ValueError("centers, length_scales, coefficients and mean disagree in shape")
         if not isinstance(kernel, kernels.Gaussian | kernels.Matern) or kernel.sigma != 1:
             raise ValueError(f"kernel must be Gaussian or Matern, with sigma=1; got {kernel!r}")
-
-        def core(Q: Reals, jobs: Jobs) -> Floats:
-            k = kernel(Q.reshape(-1, d) / self.length_scales, self.centers / self.length_scales)
-            logs = self.mean + np.tensordot(k, self.coefficients, 1)
-            return expm(logs).reshape(*Q.shape[:-1], p, p)
-
-        super().__init__(core, p, baseline)
+        nu = getattr(kernel, "nu", np.inf)
+        if nu not in (0.5, 1.5, 2.5, np.inf):
+            raise ValueError(f"a Matern kernel must have nu 0.5, 1.5 or 2.5; got {nu}")
+        scales = self.length_scales.tolist()
+        model = _core.regression.process(
+            self.centers, scales, nu, self.coefficients, self.mean, Jobs(1)
+        )
+        super().__init__(model, p, baseline)
 
     def state(self) -> State:
         """The constructor's arguments."""

@@ -14,18 +14,23 @@ from .._support.arrays import (
     as_finite,
     as_reals,
     column_names,
+    first,
     is_lazy,
     require_columns,
 )
 
 _EPOCH, _DAY = np.datetime64(0, "D"), np.timedelta64(1, "D")
+_RANGE = 1e50  # As in the core.
 _TIMES = datetime.date, datetime.timedelta, np.datetime64, np.timedelta64
 
 
-def _days(time: Any) -> float:
+def as_days(time: Any) -> Any:
+    """A date or a duration as a number of days; anything else as it is."""
+    if not isinstance(time, _TIMES):
+        return time
     if time != time:
         return np.nan
-    if getattr(time, "tzinfo", None):
+    if isinstance(time, datetime.datetime) and time.tzinfo:
         return float(time.timestamp() / 86400)
     if isinstance(time, datetime.timedelta | np.timedelta64):
         return float(np.timedelta64(time) / _DAY)
@@ -41,7 +46,7 @@ def _as_numbers(name: str, given: Any) -> tuple[Reals, Any]:
     if array.dtype.kind in "Mm":
         return np.asarray((array - _EPOCH if array.dtype.kind == "M" else array) / _DAY), True
     dates = np.vectorize(lambda value: isinstance(value, _TIMES), otypes=[bool])(array)
-    array[dates] = [_days(time) for time in array[dates]]
+    array[dates] = [as_days(time) for time in array[dates]]
     return as_reals(name, array), dates
 
 
@@ -59,6 +64,12 @@ class Predictors:
         points = as_finite("X", numbers).copy()
         if points.ndim not in (1, 2) or len(points) != n or points.size == 0:
             raise ValueError(f"X must have shape ({n}, d) or ({n},), like P; got {points.shape}")
+        extent = np.ptp(points, axis=0).max()
+        if (beyond := np.abs(points) > _RANGE).any():
+            label, index = first("X", beyond)
+            raise ValueError(f"{label} is {points[index]:g}; it must lie within ±1e50")
+        if 0 < extent < 1 / _RANGE:
+            raise ValueError(f"X spans only {extent:g}; rescale it to span at least 1e-50")
         dated = np.flatnonzero(np.broadcast_to(dates, points.shape).reshape(n, -1)[0])
         layout = cls(
             points.size // n,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from datetime import timedelta
 from typing import NamedTuple, Self, cast
 
 import numpy as np
@@ -13,12 +15,14 @@ from .._support.arrays import (
     allocate,
     as_number,
     as_positive,
+    as_reals,
 )
 from .._support.jobs import Jobs
 from .._support.storage import State
-from .baseline import Baseline
+from .baseline import Baseline, rebase
 from .estimator import FieldEstimator
 from .fit import Fit, KernelShape, is_auto, kernels_to_try, means_to_try
+from .predictors import as_days
 from .samples import as_samples
 
 
@@ -39,8 +43,10 @@ class SPDRegressor(FieldEstimator):
     ----------
     phi : "geometric", "harmonic", "arithmetic", a power, a Generator, or "auto"
         The mean; see `spdkernel.mean`. "auto" tries the three named ones.
-    kernel : "isotropic", "matrix", "inverse", a (d, d) array, or "auto"
-        Sᵢ: the identity, Pᵢ, Pᵢ⁻¹, or that array. "matrix" and "inverse" need d = p.
+    kernel : "diagonal", "isotropic", "matrix", "inverse", a (d, d) array, or "auto"
+        Sᵢ: a learned scale for each predictor, the identity, Pᵢ, Pᵢ⁻¹, or that array. "matrix" and
+        "inverse" need d = p. "auto" is "diagonal" ("isotropic" for one predictor or a given
+        bandwidth) unless one of those two is clearly better.
     bandwidth : float or "auto"
         h, a variance and not a standard deviation.
     degree : 0 or 1
@@ -48,10 +54,13 @@ class SPDRegressor(FieldEstimator):
     baseline : callable, optional
         A known field B, from points (m, d) to SPD matrices (m, p, p). What is smoothed is then
         B^(-1/2) P B^(-1/2).
-    n_jobs : int
+    n_jobs : int or None
         Threads; -1 for every usable CPU. Results do not depend on it.
     progress : bool
         Whether fits and predictions show a tqdm bar.
+    leave_out_radius : float or duration
+        Leave-one-out also leaves out the samples within this Euclidean distance, in the units of
+        X. It is for samples that share their noise, such as overlapping windows.
     """
 
     def __init__(
@@ -61,8 +70,9 @@ class SPDRegressor(FieldEstimator):
         bandwidth: float | str = "auto",
         degree: int = 0,
         baseline: Baseline | None = None,
-        n_jobs: int = -1,
+        n_jobs: int | None = -1,
         progress: bool = False,
+        leave_out_radius: float | timedelta | np.timedelta64 = 0.0,
     ) -> None:
         self.phi = phi
         self.kernel = kernel
@@ -71,6 +81,7 @@ class SPDRegressor(FieldEstimator):
         self.baseline = baseline
         self.n_jobs = n_jobs
         self.progress = progress
+        self.leave_out_radius = leave_out_radius
 
     def fit(
         self,
@@ -83,8 +94,8 @@ class SPDRegressor(FieldEstimator):
     ) -> Self:
         """Learns from points X, (n, d) or (n,), and their matrices P, (n, p, p).
 
-        Samples with equal labels in `groups` are left out together. A fit that fails or is
-        interrupted leaves the earlier fit whole.
+        Samples with equal labels in `groups` are left out together; by default, those at
+        the same point. A fit that fails or is interrupted leaves the earlier fit whole.
         """
         phis = means_to_try(self.phi, self.degree)
         h = (
@@ -92,9 +103,13 @@ class SPDRegressor(FieldEstimator):
             if is_auto(self.bandwidth)
             else as_number("bandwidth", self.bandwidth, positive=True)
         )
+        radius = as_number("leave_out_radius", as_days(self.leave_out_radius))
+        if radius < 0:
+            raise ValueError(f"leave_out_radius is {radius:g}; it cannot be negative")
         samples = as_samples(X, P, sample_weight, groups, self.baseline, Jobs(self.n_jobs), y)
-        kernels = kernels_to_try(self.kernel, samples.X.shape[1], samples.P.shape[1])
-        self._fit = self._run("fit", Fit.choose, samples, phis, kernels, h, int(self.degree))
+        kernels = kernels_to_try(self.kernel, samples.X.shape[1], samples.P.shape[1], h)
+        options = phis, kernels, h, int(self.degree), radius
+        self._fit = self._run("fit", Fit.choose, samples, *options)
         return self
 
     @property
@@ -113,16 +128,24 @@ class SPDRegressor(FieldEstimator):
         return self._fitted().bandwidth
 
     @property
+    def length_scales_(self) -> Floats | None:
+        """The kernel's standard deviation along each predictor, if it is diagonal or isotropic."""
+        fit = self._fitted()
+        if str(fit.kernel) not in ("diagonal", "isotropic"):
+            return None
+        return np.multiply(fit.scales or [1.0] * fit.predictors.count, math.sqrt(fit.bandwidth))
+
+    @property
     def limit_(self) -> str | None:
-        """ "nearest" or "constant" if the search was best as h → 0 or h → ∞; otherwise None."""
+        """ "nearest" or "constant" if the search was best at its floor or as h → ∞; or None."""
         return self._fitted().limit
 
     def weights(self, Q: ArrayLike) -> Floats:
         """The weights (..., n) of the samples at points Q. Some are negative if `degree=1`."""
         fit = self._fitted()
-        Q = fit.predictors.points("Q", Q)
+        Q = as_reals("Q", fit.predictors.points("Q", Q))
         out = allocate((*Q.shape[:-1], len(fit.samples.X)))
-        self._run("weights", fit.smoother.weights, Q, fit.bandwidth, out)
+        self._run("weights", fit.field.model.weights, Q, out)
         return out
 
     def support(self, Q: ArrayLike) -> Support:
@@ -132,9 +155,10 @@ class SPDRegressor(FieldEstimator):
         do not count.
         """
         fit = self._fitted()
-        Q = fit.predictors.points("Q", Q)
+        Q = as_reals("Q", fit.predictors.points("Q", Q))
         sizes, distances = allocate(Q.shape[:-1]), allocate(Q.shape[:-1])
-        self._run("support", fit.smoother.support, Q, fit.bandwidth, sizes, distances)
+        is_euclidean = bool(fit.scales)
+        self._run("support", fit.field.model.support, Q, is_euclidean, sizes, distances)
         return Support(sizes[()], distances[()])
 
     def loo_loss(self, bandwidths: ArrayLike | None = None) -> Floats:
@@ -146,7 +170,7 @@ class SPDRegressor(FieldEstimator):
         fit.samples.require_others("loo_loss")
         h = as_positive("bandwidths", fit.bandwidth if bandwidths is None else bandwidths)
         out = allocate(h.shape)
-        self._run("leave-one-out", fit.smoother.losses, h, out)
+        self._run("leave-one-out", fit.field.model.losses, h, out)
         return out[()]
 
     def loo_predict(self) -> Floats:
@@ -154,8 +178,9 @@ class SPDRegressor(FieldEstimator):
         fit = self._fitted()
         fit.samples.require_others("loo_predict")
         out = allocate(fit.samples.P.shape)
-        self._run("leave-one-out", fit.predict_left_out, out)
-        return out
+        self._run("leave-one-out", fit.field.model.predict_left_out, out, None)
+        baseline, X = fit.samples.baseline, fit.samples.X
+        return out if baseline is None else rebase(baseline, X, out, False, Jobs(self.n_jobs))
 
     def _fitted(self) -> Fit:
         return cast(Fit, super()._fitted())
@@ -168,7 +193,8 @@ class SPDRegressor(FieldEstimator):
             samples = state["_fit"]["samples"]
             layout = {name: samples.pop(name) for name in ("is_flat", "columns")}
             samples["predictors"] = {"count": np.shape(samples["X"])[1], **layout}
-        return state
+            state["_fit"].update(scales=[], radius=0.0)
+        return {**state, "leave_out_radius": 0.0}
 
     def _restore(self, state: State) -> None:
         stored = state.pop("_fit")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from .._matrices.definite import as_definite
 from .._support.arrays import Floats, as_stack, as_weights, first, require_unmasked
 from .._support.jobs import Jobs
 from .._support.storage import State
-from .baseline import Baseline, remove_baseline
+from .baseline import Baseline, ciede2000_factors, rebase
 from .predictors import Predictors
 
 
@@ -28,10 +28,13 @@ class Samples:
     baseline: Baseline | None
     predictors: Predictors
 
-    def require_others(self, purpose: str) -> None:
-        """Leaving out needs something to be left."""
+    def has_others(self) -> bool:
+        """Whether leaving out one sample's group leaves something."""
         labels = np.arange(len(self.X)) if self.groups is None else self.groups
-        if np.ptp(labels if self.weights is None else labels[self.weights > 0]) == 0:
+        return bool(np.ptp(labels if self.weights is None else labels[self.weights > 0]))
+
+    def require_others(self, purpose: str) -> None:
+        if not self.has_others():
             what = "samples in X" if self.groups is None else "groups"
             raise ValueError(f"{purpose} needs at least two {what} with positive weight; got one")
 
@@ -46,6 +49,8 @@ class Samples:
         predictors = Predictors(**state["predictors"])
         if np.shape(residuals) != own.P.shape or predictors.count != own.X.shape[1]:
             raise ValueError("its arrays disagree in shape")
+        if ciede2000_factors(state["baseline"]) and not predictors.count == own.P.shape[1] == 3:
+            raise ValueError("its baseline needs three predictors and 3 x 3 matrices")
         residuals = own.P if state["baseline"] is None else _as_definite(residuals, jobs)
         return cls(own.X, own.P, residuals, own.weights, own.groups, state["baseline"], predictors)
 
@@ -54,12 +59,15 @@ def _as_definite(P: ArrayLike, jobs: Jobs) -> Floats:
     return as_definite("P", as_stack("P", P), jobs.part(0, 0))
 
 
-def as_matrices_or_y(P: ArrayLike | None, y: ArrayLike | None) -> ArrayLike:
-    """scikit-learn calls the matrices y."""
+def points_and_matrices(X: Any, P: ArrayLike | None, y: ArrayLike | None) -> tuple[Any, ArrayLike]:
+    """scikit-learn calls the matrices y, and `color.Ellipsoids` hold their own."""
+    if P is None and y is None and hasattr(X, "_as_samples"):
+        centers, matrices = X._as_samples()
+        return centers, matrices
     if P is not None and y is None:
-        return P
+        return X, P
     if P is None and y is not None:
-        return y
+        return X, y
     raise TypeError("give the matrices once, as P (or as y, scikit-learn's name for them)")
 
 
@@ -88,17 +96,17 @@ def as_samples(
     jobs: Jobs,
     y: ArrayLike | None = None,
 ) -> Samples:
-    """X alone may be `color.Ellipsoids`, which hold their matrices."""
-    if P is None and y is None and hasattr(X, "_as_samples"):
-        X, P = X._as_samples()
-    matrices = _as_definite(as_matrices_or_y(P, y), jobs)
+    columns = getattr(X, "_columns", None) if hasattr(X, "_as_samples") else None
+    X, P = points_and_matrices(X, P, y)
+    matrices = _as_definite(P, jobs)
     n = len(matrices)
     predictors, points = Predictors.read(X, n)
+    predictors = replace(predictors, columns=columns) if columns else predictors
     weights = (
         None if sample_weight is None else as_weights("sample_weight", sample_weight, n).copy()
     )
     numbers = None if groups is None else as_labels("groups", groups, n)[1].astype(np.float64)
-    residuals = matrices if baseline is None else remove_baseline(baseline, points, matrices, jobs)
+    residuals = matrices if baseline is None else rebase(baseline, points, matrices, True, jobs)
     return Samples(points, matrices, residuals, weights, numbers, baseline, predictors)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from numpy.typing import ArrayLike
 
 from .. import _core
+from .._regressor.baseline import COMPILED
 from .._support.arrays import Floats, allocate
 from .._support.jobs import Jobs
 from ._checks import as_factor, as_lab
@@ -21,6 +22,14 @@ def ciede2000_metric(
     """
     lab = as_lab("lab", lab, measured=False)
     out = allocate((*lab.shape, 3))
-    factors = as_factor("kL", kL), as_factor("kC", kC), as_factor("kH", kH)
-    _core.color.ciede2000_metrics(lab, *factors, out, Jobs(n_jobs))
+    _core.color.ciede2000_metrics(lab, *_factors(kL, kC, kH), out, Jobs(n_jobs))
     return out
+
+
+def _factors(
+    kL: float = 1.0, kC: float = 1.0, kH: float = 1.0, n_jobs: int = -1
+) -> tuple[float, float, float]:
+    return as_factor("kL", kL), as_factor("kC", kC), as_factor("kH", kH)
+
+
+COMPILED.append((ciede2000_metric, _factors))

@@ -1,0 +1,119 @@
+#include "means/phi_inverse.h"
+
+#include <optional>
+
+#include "linalg/batched/exponential.h"
+#include "spd/reader.h"
+
+namespace spd {
+namespace {
+
+constexpr double kExtrapolationLimit = 1e6;
+// A sum of powers may be this much worse conditioned than the mean that it stands for.
+constexpr double kTolerableLoss = 1e3;
+
+template <int W>
+class PhiInverseOnLanes : public PhiInverse {
+ public:
+  PhiInverseOnLanes(const PhiTable& table, bool extrapolates)
+      : table_(table),
+        extrapolates_(extrapolates),
+        is_out_of_range_(table.is_out_of_range()),
+        matrix_(table.p),
+        scratch_(table.p),
+        spectrum_(table.p) {
+    const double t = std::abs(table.generator.power);
+    if (t > 1) worst_condition_ = std::min(1e12, std::pow(kTolerableLoss, t / (t - 1)));
+    if (table.form == Form::kInverse) cholesky_.emplace(table.p);
+    if (extrapolates) {
+      const double log_scale = std::log(table.scale);
+      lowest_ = std::log(table.smallest / kExtrapolationLimit) - log_scale;
+      highest_ = std::log(table.largest * kExtrapolationLimit) - log_scale;
+      widest_ = std::log(0.5 * condition_limit(table.p));
+    }
+  }
+
+  Mask<kBlock> apply(Block* sums, const Block& total, int lanes) override {
+    if (is_out_of_range_) return ~std::uint64_t{0};
+    const Form form = table_.form;
+    const Block norm = (form == Form::kIdentity ? table_.scale : 1.0) / total;
+    for (Index k = 0, size = packed_size(table_.p); k < size; ++k) sums[k] *= norm;
+    if (form == Form::kIdentity || form == Form::kCustom) return 0;
+    if (extrapolates_) update_packed(sums, lanes, matrix_, [&](int) { confine(); });
+    Mask<W> done = 0;
+    if constexpr (W == kBlock) {
+      if (form == Form::kLogarithm && table_.p == 3) done = series_expm(sums, table_.scale);
+      if (all(done)) return 0;
+    }
+    Block doubtful = 0.0;
+    update_packed(sums, lanes, matrix_, [&](int first) {
+      Lanes<W>::from_bits(invert(done)).store(doubtful.data() + first);
+    });
+    return doubtful.bits();
+  }
+
+ private:
+  Mask<W> invert(const Mask<W>& done) {
+    const double t = table_.generator.power, scale = table_.scale;
+    switch (table_.form) {
+      case Form::kCustom:
+      case Form::kIdentity:
+        break;
+      case Form::kInverse:
+        cholesky_->factor(matrix_);
+        cholesky_->invert(matrix_);
+        matrix_ *= scale;
+        break;
+      case Form::kLogarithm:
+        spectral_expm(matrix_, scale, done, spectrum_, scratch_);
+        break;
+      case Form::kNearLogarithm:
+        spectrum_.decompose(matrix_);
+        spectrum_.compose(matrix_,
+                          [&](auto& sum) { return exp(log1p(t * sum) * (1 / t)) * scale; });
+        break;
+      case Form::kPower:
+        spectrum_.decompose(matrix_);
+        const Mask<W> sound = spectrum_.smallest() * worst_condition_ > spectrum_.largest();
+        spectrum_.compose(matrix_, [&](auto& sum) {
+          return (t == 0.5 ? sum * sum : t == 2 ? sqrt(sum) : pow(sum, 1 / t)) * scale;
+        });
+        if (std::abs(t) > 1) return ~sound;
+    }
+    return 0;
+  }
+
+  // Brings the eigenvalues of a logarithm within the limits.
+  void confine() {
+    const int p = matrix_.p();
+    Lanes<W> mean = 0.0;
+    for (int i = 0; i < p; ++i) mean += matrix_(i, i) * (1.0 / p);
+    const Lanes<W> radius = sqrt(max(matrix_.inner(matrix_) - p * mean * mean, 0.0));
+    if (all((mean - radius > lowest_) & (mean + radius < highest_) & (2.0 * radius < widest_)))
+      return;
+    spectrum_.decompose(matrix_);
+    const Lanes<W> floor = max(min(spectrum_.largest(), highest_) - widest_, lowest_);
+    spectrum_.compose(matrix_, [&](auto& value) { return max(min(value, highest_), floor); });
+  }
+
+  const PhiTable& table_;
+  const bool extrapolates_, is_out_of_range_;
+  double worst_condition_ = kInfinity, lowest_ = 0, highest_ = 0, widest_ = 0;
+  Matrices<W> matrix_, scratch_;
+  Spectrum<W> spectrum_;
+  std::optional<Cholesky<W>> cholesky_;
+};
+
+}  // namespace
+
+std::unique_ptr<PhiInverse> PhiInverse::create(const PhiTable& table, Index count,
+                                               bool extrapolates) {
+  std::unique_ptr<PhiInverse> result;
+  // The sums are in lanes already, so the unrolled solvers serve even one of them.
+  with_width(table.p, table.p <= kLargestUnrolled ? kBlock : count, [&]<int W>() {
+    result = std::make_unique<PhiInverseOnLanes<W>>(table, extrapolates);
+  });
+  return result;
+}
+
+}  // namespace spd
