@@ -1,6 +1,7 @@
 #include "bindings/boundary.h"
 #include "color/ciede2000.h"
 #include "color/ellipsoids.h"
+#include "color/factors.h"
 #include "color/formulas.h"
 #include "color/segments.h"
 
@@ -70,6 +71,15 @@ void register_differences(py::module_ module) {
                  ciede2000_metrics(colors, {kl, kc, kh}, to, execution);
                });
              });
+  module.def(
+      "apply_factors", [](py::array b, py::array lab, py::array k, py::array out, py::handle jobs) {
+        const Shape shape = leading(out, 2);
+        const Array metrics = view("baseline", b, 2).broadcast(shape), colors = view("lab", lab, 1);
+        const Array factors = view("factors", k, 1).broadcast(shape);
+        double* to = output(out);
+        run(jobs,
+            [&](Execution& execution) { apply_factors(metrics, colors, factors, to, execution); });
+      });
   module.def("cut_segments", [](const char* name1, py::array x, const char* name2, py::array y,
                                 py::array whole, Index first, double longest, double largest,
                                 py::array midpoints, py::array steps, Ends ends) {

@@ -24,6 +24,7 @@ def map_ellipsoids(
 def ciede2000_metrics(
     lab: Reals, kL: float, kC: float, kH: float, out: Floats, jobs: Jobs, /
 ) -> None: ...
+def apply_factors(B: Reals, lab: Reals, factors: Floats, out: Floats, jobs: Jobs, /) -> None: ...
 def cut_segments(
     name1: str,
     start: Reals,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +13,7 @@ from ..._regressor.field import ProcessField
 from ..._regressor.predictors import Predictors
 from ..._regressor.process.prior import Basis, Indices, Prior
 from ..._regressor.regressor import SPDRegressor, Support
-from ..._support.arrays import Floats, as_finite, as_number
+from ..._support.arrays import Floats, as_finite, as_number, as_reals
 from ..._support.jobs import Jobs
 from ..._support.storage import State
 from ...kernels import Gaussian
@@ -60,8 +59,8 @@ class _Fit:
         )
 
     def _with_factors(self, lab: Floats) -> Floats:
-        metrics: Any = np.eye(3) if self.baseline is None else self.baseline(lab.copy())
-        return with_factors(metrics, lab, self.factors)
+        metrics = np.eye(3) if self.baseline is None else self.baseline(lab.copy())
+        return with_factors(as_reals("baseline", metrics), lab, self.factors, Jobs(-1))
 
     @cached_property
     def neighbours(self) -> SPDRegressor:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ... import _core
 from ..._matrices.functions import expm, sqrtm
 from ..._regressor.baseline import Baseline, evaluate
-from ..._support.arrays import Floats
+from ..._support.arrays import Floats, Reals
 from ..._support.jobs import Jobs
 
 # An orthonormal basis of symmetric matrices: size, lightness against the rest, and four more.
@@ -24,7 +25,6 @@ COMPONENTS = _BASIS * np.array([1, 0.5, 1, 1, 1, 1])[:, None, None]
 # log(kL, kC, kH), apart from their common size, is a sum of these.
 CONTRASTS = _BASIS[1:3].diagonal(axis1=1, axis2=2)
 
-_NEUTRAL_CHROMA = 3.0  # A grey has no hue, so kC and kH merge below about this chroma.
 _LARGEST_COMPONENT, _LARGEST_CONTRAST = 8.0, 4.0  # These keep a wild trial step of a fit finite.
 _INCREMENT = 1e-6
 
@@ -44,14 +44,11 @@ def baseline_metrics(baseline: Baseline | None, name: str, lab: Floats, jobs: Jo
     return np.asarray(evaluate(baseline, name, (), lab, 3, jobs), np.float64)
 
 
-def with_factors(metrics: Floats, lab: Floats, factors: Floats) -> Floats:
-    """F B F, where F divides ΔL*, ΔC* and ΔH* by `factors`, which are (3,) or (n, 3)."""
-    (per_l, per_c, per_h), a, b = (1 / factors).T, lab[:, 1], lab[:, 2]
-    mean, skew = (per_c + per_h) / 2, (per_c - per_h) / 2 / (a * a + b * b + _NEUTRAL_CHROMA**2)
-    F, gap = np.zeros((len(lab), 3, 3)), skew * (a * a - b * b)
-    F[:, 0, 0], F[:, 1, 1], F[:, 2, 2] = per_l, mean + gap, mean - gap
-    F[:, 1, 2] = F[:, 2, 1] = 2 * skew * a * b
-    return F @ metrics @ F
+def with_factors(metrics: Reals, lab: Floats, factors: Floats, jobs: Jobs) -> Floats:
+    """The metrics at colours (n, 3), with tolerances multiplied by `factors`, (3,) or (n, 3)."""
+    out = np.empty((len(lab), 3, 3))
+    _core.color.apply_factors(np.broadcast_to(metrics, out.shape), lab, factors, out, jobs)
+    return out
 
 
 def norms(metrics: Floats, steps: Floats) -> Floats:
@@ -86,6 +83,6 @@ class StepLengths:
         return (np.column_stack(moved) - self.values[:, None]) / _INCREMENT
 
     def _whiten(self, contrasts: Floats) -> Floats:
-        metrics = with_factors(self._metrics, self._lab, np.exp(contrasts @ CONTRASTS))
+        metrics = with_factors(self._metrics, self._lab, np.exp(contrasts @ CONTRASTS), Jobs(1))
         whitened: Floats = np.einsum("nij,nj->ni", sqrtm(metrics, n_jobs=1), self._steps)
         return whitened
