@@ -43,12 +43,12 @@ class Pipeline {
         output_(std::move(output)),
         sums_(model.table->stride) {
     if (tables) grid_.emplace(model, *tables);
-    in_float32_ = tables && !tables->rows_float.empty();
+    if (tables && !tables->rows_float.empty()) float_grid_.emplace(model, *tables);
   }
 
   void answer(Index start, int lanes) {
     block_.move_to(start, lanes);
-    if (in_float32_ && answer_in_float32()) return;
+    if (float_grid_ && answer_in_float32()) return;
     Block total = start_sums(sums_.data());
     const Strategy used = sum(total);
     ++report.blocks[static_cast<int>(used)];
@@ -88,7 +88,7 @@ class Pipeline {
   // The same stages for the geometric mean of 3 x 3 matrices, on twice the lanes to a register.
   bool answer_in_float32() {
     FloatBlock sums[6], total = start_sums(sums);
-    if (!grid_->sum(block_, sums, total)) return false;
+    if (!float_grid_->sum(block_, sums, total)) return false;
     const FloatBlock norm = model_.process ? 1.0f : 1.0f / total;
     for (FloatBlock& sum : sums) sum *= norm;
     if (!all(series_expm(sums, static_cast<float>(model_.table->scale)))) return false;
@@ -100,9 +100,9 @@ class Pipeline {
   const Model& model_;
   const Strategy first_;
   const double cutoff_;
-  bool in_float32_;
   QueryBlock block_;
-  std::optional<GridWeights> grid_;
+  std::optional<GridWeights<double>> grid_;
+  std::optional<GridWeights<float>> float_grid_;
   DenseWeights dense_;
   std::optional<PrunedWeights> pruned_;
   const std::unique_ptr<PhiInverse> inverse_;
@@ -163,7 +163,7 @@ void run_pipeline(const Model& model, const Queries& queries, const MakeOutput& 
   const auto answer = [&](Index from, Index to, const MakeOutput& make) {
     // On a grid a task has whole lines, whose blocks overlap.
     const Index line = tables ? tables->length : 1;
-    parallel_for(execution, to - from, tables ? ceil_div(4 * grain, line) * line : grain,
+    parallel_for(execution, to - from, tables ? ceil_div(8 * grain, line) * line : grain,
                  [&](Index begin, Index end) {
                    Pipeline pipeline(model, queries, first, tables.get(),
                                      model.cutoff(options.precision), make());

@@ -24,11 +24,10 @@ class DenseCoefficients {
   double radius = 0;  // Of the samples about the centre.
 };
 
-class DenseWeights final : public Weights {
+class DenseWeights final : public Weights<> {
  public:
   DenseWeights(const Model& model, double cutoff) : model_(model), cutoff_(cutoff) {}
 
-  using Weights::sum;
   bool sum(QueryBlock& block, Block* sums, Block& total) override;
 
  private:

@@ -15,22 +15,28 @@ constexpr double kRangeBits = sizeof(T) == 4 ? 112 : 700;
 // 2^bits, held in range. A factor that this changes belongs to a sample of weight zero.
 template <class T>
 SPD_INLINE Lanes<kBlock, T> bounded_factor(const Block& bits) {
-  constexpr double kHalf = 0.5 * kRangeBits<T>;
-  return convert<T>(exp2_in_range(max(min(bits, kHalf), -kHalf)));
+  return convert<T>(exp2_in_range(max(min(bits, kRangeBits<T>), -kRangeBits<T>)));
 }
 
-// The rate at which the last entry of √steepness Wᵢ (x - xᵢ) grows along the grid's last axis.
-double rate_along(const Model& model, Index i) {
-  const int last = model.samples().d - 1;
-  return std::sqrt(steepness_of(model.bandwidth)) * model.kernel->whitener(i, last, last) *
-         model.samples().last_axis_factor();
-}
-
-// The part of that entry, at the axis's start, that is the same on every line.
-double offset_along(const Model& model, const GridTables& tables, Index i) {
-  const int last = model.samples().d - 1;
-  return std::sqrt(steepness_of(model.bandwidth)) * model.kernel->whitener(i, last, last) *
-         (tables.origin[last] - model.samples().point(i)[last]);
+// The weights and the sums of 3 x 3 matrices in one pass, on as many lanes as registers allow.
+template <bool Sheared, class T, class Numbers>
+void sum_six(const T* anchored, Index stride, const Numbers* along, const Numbers* shear,
+             const T* rows, Index n, Numbers* sums, Numbers& total) {
+  constexpr int kStep = kRegisterFile / 16 * Numbers::kStep;
+  using Part = Lanes<kStep, T>;
+  for (int at = 0; at < kBlock; at += kStep) {
+    Part held[6], mass = Part::load(total.data() + at);
+    _Pragma("GCC unroll 6") for (int c = 0; c < 6; ++c) held[c] = Part::load(sums[c].data() + at);
+    for (Index i = 0; i < n; ++i) {
+      Part weight = anchored[i * stride];
+      if constexpr (Sheared) weight *= Part::load(shear[i].data() + at);
+      weight *= Part::load(along[i].data() + at);
+      mass += weight;
+      _Pragma("GCC unroll 6") for (int c = 0; c < 6; ++c) held[c] += weight * rows[6 * i + c];
+    }
+    _Pragma("GCC unroll 6") for (int c = 0; c < 6; ++c) held[c].store(sums[c].data() + at);
+    mass.store(total.data() + at);
+  }
 }
 
 }  // namespace
@@ -55,11 +61,16 @@ std::unique_ptr<GridTables> GridTables::create(const Model& model, const Axes& a
 
   auto tables = std::make_unique<GridTables>();
   tables->length = length, tables->blocks = ceil_div(length, kBlock);
-  tables->is_sheared = is_sheared;
+  tables->is_sheared = is_sheared, tables->cutoff = model.cutoff(0);
   std::vector<Block> corner;
   for (const auto& each : axes) corner.emplace_back(each[0]);
   samples.whiten(corner.data());
-  for (const Block& coordinate : corner) tables->origin.push_back(coordinate[0]);
+  for (Index i = 0, last = samples.d - 1; i < n; ++i) {
+    const double root =
+        std::sqrt(steepness_of(model.bandwidth)) * model.kernel->whitener(i, last, last);
+    tables->rates.push_back(root * samples.last_axis_factor());
+    tables->plain_offsets.push_back(root * (corner[last][0] - samples.point(i)[last]));
+  }
 
   const Index padded = ceil_div(tables->blocks, kRegister) * kRegister;
   tables->along_bits.resize(n * padded);
@@ -70,8 +81,8 @@ std::unique_ptr<GridTables> GridTables::create(const Model& model, const Axes& a
     tables->anchors.push_back(anchor);
     if (b == 0) tables->offsets = u;
     for (Index i = 0; i < n; ++i) {
-      const double rate = rate_along(model, i);
-      const double offset = offset_along(model, *tables, i) + rate * anchor;
+      const double rate = tables->rates[i];
+      const double offset = tables->plain_offsets[i] + rate * anchor;
       const Block bits = -(rate * u) * (2 * offset + rate * u);
       tables->along_bits[i * padded + b] = lane_max(abs(bits));
       if (b >= tables->blocks) continue;
@@ -85,36 +96,48 @@ std::unique_ptr<GridTables> GridTables::create(const Model& model, const Axes& a
 }
 
 template <class T>
-void GridWeights::start_line(const QueryBlock& block, Index index, Line<T>& line) {
-  const Samples& samples = model_.samples();
-  const Kernel& kernel = *model_.kernel;
-  const Index n = samples.n, padded = std::ssize(tables_.anchors);
-  const int last = samples.d - 1;
-  line.index = index;
-  line.anchored.resize(n * padded), line.is_sound.resize(padded);
-  line.shear.resize(tables_.is_sheared ? n : 0), parabolas_.resize(n), x_.resize(samples.d);
-  store_lane(block.x.data(), samples.d, 0, x_.data());
+GridWeights<T>::GridWeights(const Model& model, const GridTables& tables)
+    : model_(model),
+      tables_(tables),
+      parabolas_(model.samples().n),
+      anchored_(tables.along_bits.size()),
+      shear_(tables.is_sheared ? model.samples().n : 0),
+      is_sound_(tables.anchors.size()),
+      x_(model.samples().d) {}
 
-  const double root = std::sqrt(block.steepness), reach = std::abs(tables_.offsets[0]);
-  for (Index i = 0; i < n; ++i) {
-    double top = kernel.amplitudes[i];
-    for (int k = 0; k < last; ++k) top -= std::pow(root * kernel.whitened(x_.data(), i, k), 2);
-    const double offset = root * kernel.whitened(x_.data(), i, last), rate = rate_along(model_, i);
-    const double slope =
-        tables_.is_sheared ? -2 * rate * (offset - offset_along(model_, tables_, i)) : 0;
-    parabolas_[i] = {top, offset, rate, std::abs(slope) * reach};
-    if (tables_.is_sheared) line.shear[i] = bounded_factor<T>(slope * tables_.offsets);
-  }
+template <class T>
+void GridWeights<T>::start_line(QueryBlock& block) {
+  const Kernel& kernel = *model_.kernel;
+  const Index n = kernel.samples.n, padded = std::ssize(tables_.anchors), start = block.start;
+  block.move_to(line_ = start - start % tables_.length, kBlock);
+  block.load();
+  block.move_to(start, kBlock);
+  store_lane(block.x.data(), kernel.samples.d, 0, x_.data());
+
+  const double steepness = block.steepness, root = std::sqrt(steepness);
+  with_dimension(kernel.samples.d, [&](auto d) {
+    for (Index i = 0; i < n; ++i) {
+      double square = 0;
+      for (int k = 0; k + 1 < d; ++k) square += std::pow(kernel.whitened(x_.data(), i, k), 2);
+      parabolas_[i] = {kernel.amplitudes[i] - steepness * square, tables_.plain_offsets[i], 0};
+      if (!tables_.is_sheared) continue;
+      parabolas_[i].offset = root * kernel.whitened(x_.data(), i, d - 1);
+      const double slope = 2 * tables_.rates[i] * (tables_.plain_offsets[i] - parabolas_[i].offset);
+      parabolas_[i].shear_bits = std::abs(slope * tables_.offsets[0]);
+      shear_[i] = bounded_factor<T>(slope * tables_.offsets);
+    }
+  });
 
   // The lanes are now the blocks of the line.
   using Anchors = Lanes<kRegister>;
-  const double cutoff = model_.cutoff(std::numeric_limits<T>::digits);
+  constexpr double kRange = kRangeBits<T>;
+  const double cutoff = tables_.cutoff + std::numeric_limits<T>::digits;
   for (Index b = 0; b < padded; b += kRegister) {
     const Anchors t = Anchors::load(&tables_.anchors[b]);
     // A sample's log-weight at the anchors, and the most that it changes within their blocks.
     const auto at_anchors = [&](Index i) {
-      const auto [top, offset, rate, shear_bits] = parabolas_[i];
-      const Anchors z = offset + rate * t;
+      const auto [top, offset, shear_bits] = parabolas_[i];
+      const Anchors z = offset + tables_.rates[i] * t;
       return std::pair(top - z * z,
                        Anchors::load(&tables_.along_bits[i * padded + b]) + shear_bits);
     };
@@ -123,61 +146,53 @@ void GridWeights::start_line(const QueryBlock& block, Index index, Line<T>& line
       const auto [level, change] = at_anchors(i);
       assured = max(level - change, assured), highest = max(level + change, highest);
     }
-    const Anchors origin = model_.process ? 0.0 : highest - kRangeBits<T>;
-    Mask<kRegister> sound = ~std::uint64_t{0};
+    const Anchors origin = model_.process ? 0.0 : highest - kRange;
+    Anchors excess = 0.0;  // Of any factor or product beyond the range.
     for (Index i = 0; i < n; ++i) {
       const auto [level, change] = at_anchors(i);
       const Mask<kRegister> matters = level + change > assured - cutoff;
-      sound &=
-          ~matters | ((change < 0.5 * kRangeBits<T>)&(level - change - origin > -kRangeBits<T>));
-      const Anchors weight = keep(matters, exp2_in_range(max(level - origin, -kRangeBits<T>)));
-      convert<T>(weight).store(&line.anchored[i * padded + b]);
+      excess = max(keep(matters, max(change, origin + change - level) - kRange), excess);
+      const Anchors weight = keep(matters, exp2_in_range(max(level - origin, -kRange)));
+      convert<T>(weight).store(&anchored_[i * padded + b]);
     }
-    keep(sound, Anchors(1.0)).store(&line.is_sound[b]);
+    keep(excess == 0.0, Anchors(1.0)).store(&is_sound_[b]);
   }
 }
 
 template <class T>
-SPD_INLINE bool GridWeights::sum_block(QueryBlock& block, Line<T>& line,
-                                       const Lanes<kBlock, T>* __restrict along, const T* rows,
-                                       Lanes<kBlock, T>* sums, Lanes<kBlock, T>& total) {
-  const Index n = model_.samples().n, q = model_.table->stride;
-  const Index index = block.start / tables_.length;
-  const Index b = ceil_div(block.start - index * tables_.length, kBlock);
-  if (index != line.index) {
-    const Index start = block.start;
-    block.move_to(index * tables_.length, kBlock);
-    block.load();
-    start_line(block, index, line);
-    block.move_to(start, kBlock);
-  }
-  if (line.is_sound[b] == 0) return false;
+bool GridWeights<T>::sum(QueryBlock& block, Numbers* sums, Numbers& total) {
+  if (line_ < 0 || block.start >= line_ + tables_.length) start_line(block);
+  const Index b = ceil_div(block.start - line_, kBlock);
+  if (is_sound_[b] == 0) return false;
 
-  const Index padded = std::ssize(tables_.anchors);
-  const T* anchored = &line.anchored[b];
-  const Lanes<kBlock, T>* __restrict shear = tables_.is_sheared ? line.shear.data() : nullptr;
-  Lanes<kBlock, T> weights[kLeaf], mass = total;
-  along += b * n;
+  const Index n = model_.samples().n, q = model_.table->stride,
+              padded = std::ssize(tables_.anchors);
+  const auto [along, rows] = [&] {
+    if constexpr (sizeof(T) == 4)
+      return std::pair(&tables_.along_float[b * n], tables_.rows_float.data());
+    else
+      return std::pair(&tables_.along[b * n], model_.table->rows.data());
+  }();
+  if (q == 6) {
+    (tables_.is_sheared ? sum_six<true, T, Numbers>
+                        : sum_six<false, T, Numbers>)(&anchored_[b], padded, along, shear_.data(),
+                                                      rows, n, sums, total);
+    return true;
+  }
+  Numbers weights[kLeaf];
   for (Index begin = 0; begin < n; begin += kLeaf) {
     const int count = filled(kLeaf, begin, n);
     for (Index j = 0, i = begin; j < count; ++j, ++i) {
-      weights[j] = (shear ? along[i] * shear[i] : along[i]) * anchored[i * padded];
-      mass += weights[j];
+      const Numbers anchored = anchored_[i * padded + b];
+      total += weights[j] = (tables_.is_sheared ? anchored * shear_[i] : anchored) * along[i];
     }
     if (q > 1000) checkpoint();
     accumulate(weights, rows + begin * q, q, count, sums);
   }
-  total = mass;
   return true;
 }
 
-bool GridWeights::sum(QueryBlock& block, Block* sums, Block& total) {
-  return sum_block(block, line_, tables_.along.data(), model_.table->rows.data(), sums, total);
-}
-
-bool GridWeights::sum(QueryBlock& block, FloatBlock* sums, FloatBlock& total) {
-  return !tables_.rows_float.empty() && sum_block(block, float_line_, tables_.along_float.data(),
-                                                  tables_.rows_float.data(), sums, total);
-}
+template class GridWeights<double>;
+template class GridWeights<float>;
 
 }  // namespace spd

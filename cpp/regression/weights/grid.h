@@ -16,9 +16,8 @@
 namespace spd {
 
 // What the threads share.
-class GridTables {
- public:
-  // Null if the grid does not suit this strategy. Keep `axes` alive.
+struct GridTables {
+  // Null if the grid does not suit this strategy.
   static std::unique_ptr<GridTables> create(const Model& model, const Axes& axes, bool in_float32);
 
   // Where block b starts in its line. The last overlaps the one before, so that each is full.
@@ -26,47 +25,39 @@ class GridTables {
 
   Index length, blocks;  // Of a line.
   bool is_sheared;
-  Block offsets;                        // u, in the first block.
-  std::vector<double> anchors;          // Relative to the axis's start; padded to whole registers.
+  Block offsets;                // u, in the first block.
+  std::vector<double> anchors;  // Their distances t from the line's start, in whole registers.
+  // A sample's log-weight is top - (offset + rate · t)², where only a shear moves the offset.
+  std::vector<double> plain_offsets, rates;
   std::vector<double> along_bits;       // For each sample and block: a bound on |log₂ along|.
   std::vector<Block> along;             // For each block and sample.
   std::vector<FloatBlock> along_float;  // The same, and the model's table, for float32 results.
   std::vector<float> rows_float;
-  std::vector<double> origin;  // The grid's first point, in the samples' coordinates.
+  double cutoff;  // That of the model, at a precision of zero.
 };
 
-class GridWeights final : public Weights {
+template <class T>
+class GridWeights final : public Weights<T> {
  public:
-  GridWeights(const Model& model, const GridTables& tables) : model_(model), tables_(tables) {}
+  using Numbers = Lanes<kBlock, T>;
 
-  bool sum(QueryBlock& block, Block* sums, Block& total) override;
-  bool sum(QueryBlock& block, FloatBlock* sums, FloatBlock& total) override;
+  GridWeights(const Model& model, const GridTables& tables);
+
+  bool sum(QueryBlock& block, Numbers* sums, Numbers& total) override;
 
  private:
-  // One line's factors in one number type.
-  template <class T>
-  struct Line {
-    Index index = -1;
-    std::vector<T> anchored;  // For each sample and block.
-    std::vector<Lanes<kBlock, T>> shear;
-    std::vector<double> is_sound;  // For each block.
-  };
-
-  template <class T>
-  void start_line(const QueryBlock& block, Index index, Line<T>& line);
-  template <class T>
-  bool sum_block(QueryBlock& block, Line<T>& line, const Lanes<kBlock, T>* along, const T* rows,
-                 Lanes<kBlock, T>* sums, Lanes<kBlock, T>& total);
+  void start_line(QueryBlock& block);
 
   const Model& model_;
   const GridTables& tables_;
-  Line<double> line_;
-  Line<float> float_line_;
+  Index line_ = -1;  // The query at which the present line starts.
   struct Parabola {
-    double top, offset, rate, shear_bits;  // The log-weight is top - (offset + rate · t)².
+    double top, offset, shear_bits;
   };
   std::vector<Parabola> parabolas_;
-  std::vector<double> x_;
+  std::vector<T> anchored_;  // For each sample and block.
+  std::vector<Numbers> shear_;
+  std::vector<double> is_sound_, x_;
 };
 
 }  // namespace spd

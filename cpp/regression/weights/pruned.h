@@ -12,12 +12,11 @@
 
 namespace spd {
 
-class PrunedWeights final : public Weights {
+class PrunedWeights final : public Weights<> {
  public:
   // `table` may be null if sum() is never called.
   PrunedWeights(const Kernel& kernel, const PhiTable* table, int degree, double cutoff);
 
-  using Weights::sum;
   bool sum(QueryBlock& block, Block* sums, Block& total) override;
 
   // Finds the leaves that matter at this block, for the calls below.

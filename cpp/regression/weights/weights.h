@@ -10,15 +10,15 @@ namespace spd {
 
 using FloatBlock = Lanes<kBlock, float>;
 
-// One thread's workspace for one strategy.
+// One thread's workspace for one strategy, in float64 or float32.
+template <class T = double>
 class Weights {
  public:
   virtual ~Weights() = default;
 
   // Adds Σ wᵢ Tᵢ to `sums` and Σ wᵢ to `total`, where the weights of kernel regression may have any
   // common factor in each lane. A strategy may decline a block, and then changes neither.
-  virtual bool sum(QueryBlock& block, Block* sums, Block& total) = 0;
-  virtual bool sum(QueryBlock&, FloatBlock*, FloatBlock&) { return false; }
+  virtual bool sum(QueryBlock& block, Lanes<kBlock, T>* sums, Lanes<kBlock, T>& total) = 0;
 };
 
 // Adds the terms of samples [begin, begin + count).

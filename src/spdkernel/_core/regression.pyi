@@ -30,9 +30,9 @@ class Model:
     ) -> None: ...
     def losses(self, bandwidths: Floats, out: Floats, jobs: Jobs, /) -> None: ...
 
-# X, P, residuals, weights, groups, sites, whether those are levels, the leave-out radius, the means,
-# the kernels, a covariance, scales, the bandwidth, the degree and the jobs. Gives the model, the
-# index of its mean, and its kernel, scales, bandwidth and limit.
+# X, P, residuals, weights, groups, sites, whether those are levels, the leave-out radius, the
+# means, the kernels, a covariance, scales, the bandwidth, the degree and the jobs. Gives the model,
+# the index of its mean, and its kernel, scales, bandwidth and limit.
 def fit(*arguments: Any) -> tuple[Model, int, str, list[float], float, str | None]: ...
 def process(
     centers: Floats,
