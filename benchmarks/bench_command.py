@@ -48,7 +48,7 @@ def grid_case(field, suffix):
     )
 
 
-def whole_run(line):
+def whole_run(line, target=""):
     """The time and the peak memory of the process, with its imports, comparison and picture."""
 
     def run(folder):
@@ -57,7 +57,7 @@ def whole_run(line):
         printed, seconds = timed(lambda: subprocess.check_output(command, cwd=folder))
         return f"{seconds:.1f} s, {1024 * int(printed.split()[-1]) / 1e6:.0f} MB"
 
-    return Figure(f"`spdkernel {line}`", lambda: in_new_folder(run))
+    return Figure(f"`spdkernel {line}`", lambda: in_new_folder(run), target)
 
 
 def cases():
@@ -65,8 +65,7 @@ def cases():
     field.fit(*sk.datasets.load_rit_dupont())
     for suffix in SUFFIXES:
         yield grid_case(field, suffix)
-    large = whole_run(f"ellipsoids.csv --size {SIZE} --dtype float32 --output grid.zarr")
-    yield Figure(large.name, large.measure, "≤ 200 MB")
+    yield whole_run(f"ellipsoids.csv --size {SIZE} --dtype float32 --output grid.zarr", "≤ 200 MB")
     yield whole_run("--size 128")
     yield whole_run("pairs.csv --standards standards.csv --report tolerances.csv")
     yield whole_run("verdicts.csv --judge batches.csv --report verdicts.xlsx")

@@ -16,7 +16,11 @@ from .._support.arrays import Floats
 from ..tables import EllipsoidTable
 from .choice import BASELINES, Candidate, Choice, best, formula_field
 
-_KERNELS = "isotropic", "matrix", "inverse"
+# The source's estimators, and then what `SPDRegressor` does by default.
+_REGRESSORS = [
+    *itertools.product(NAMED_POWERS, ("isotropic", "matrix", "inverse")),
+    ("geometric", "diagonal"),
+]
 _PROCESS = "Gaussian process"
 _FEWEST_COLORS = 4  # With one held out, the rest must be enough to tune on.
 _FOLDS_OF_ONE = 30  # With more colours than this, each fold holds out a fifth of them.
@@ -75,7 +79,7 @@ def _losses(predicted: Floats, measured: Floats) -> Floats:
 
 def _models(baselines: list[str]) -> Iterator[tuple[str, str, Any]]:
     for name in baselines:
-        for phi, kernel in itertools.product(NAMED_POWERS, _KERNELS):
+        for phi, kernel in _REGRESSORS:
             model = SPDRegressor(phi, kernel, baseline=BASELINES[name])
             yield f"{phi} mean, {kernel} kernel", name, model
         yield _PROCESS, name, SPDGaussianProcess(baseline=BASELINES[name])
