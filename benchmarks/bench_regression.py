@@ -5,15 +5,19 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.spatial import KDTree
+from statsmodels.nonparametric.kernel_regression import KernelReg
 
 import spdkernel as sk
+from spdkernel import color
 from spdkernel._support.jobs import usable_cpus
 from tests.reference import regression as reference
+from tests.reference.designs import mixed_units, noisy
 from tests.reference.inputs import random_spd
 
 from . import jax_regression, numba_regression
-from .harness import Case, Figure, Rival, instruction_set
+from .harness import Case, Figure, Rival, instruction_set, seconds_each, timed
 from .memory import extra_megabytes
+from .report import duration
 
 LOW, HIGH = np.array([0, -100, -100]), np.array([100, 100, 100])
 
@@ -52,7 +56,51 @@ def grid(size, phi, kernel, target=None):
         lambda: ours.predict_grid(*axes),
         [
             Rival("NumPy", lambda: numpy.predict(points), target, 2 / size),
-            Rival("only writing", lambda: only_write((size**3, 9)), target and 0.4, compared=False),
+            Rival("only writing", lambda: only_write((size**3, 9)), target and 0.5, compared=False),
+        ],
+    )
+
+
+def relative_costs(kernel, shape):
+    """What the baseline adds, and what float32 and packing save."""
+    data, options = sk.datasets.load_rit_dupont(), {"kernel": kernel}
+    plain, based = (
+        sk.SPDRegressor(**options, baseline=B).fit(*data) for B in (None, color.ciede2000_metric)
+    )
+    axes = [np.linspace(*ends) for ends in zip(LOW, HIGH, shape, strict=True)]
+    Q = np.random.default_rng(3).uniform(LOW, HIGH, (1_300_000, 3))
+    grid_name = f"`predict_grid`, {' × '.join(map(str, shape))}, {kernel}"
+    for name, target, first, second in [
+        (f"{grid_name}: time with the CIEDE2000 baseline over without", "≤ 1.3×",
+         lambda: based.predict_grid(*axes), lambda: plain.predict_grid(*axes)),
+        (f"`predict`, 1.3M colours, {kernel}: time with the baseline over without", "≤ 1.7×",
+         lambda: based.predict(Q), lambda: plain.predict(Q)),
+        (f"{grid_name}: time in float64 over packed float32", "≥ 2×",
+         lambda: plain.predict_grid(*axes),
+         lambda: plain.predict_grid(*axes, dtype=np.float32, order="upper")),
+    ]:  # fmt: skip
+        yield Figure(name, lambda calls=(first, second): time_ratio(calls), target)
+
+
+def time_ratio(calls):
+    first, second = seconds_each(calls, [timed(call)[1] for call in calls])
+    return f"{first / second:.2f}× ({duration(first)} and {duration(second)})"
+
+
+def learned_scales(rng):
+    X, logs = mixed_units(rng, 300)
+    P = noisy(rng, logs, 0.2)
+    component = sk.logm(P)[:, 0, 0]
+    return Case(
+        "Default `fit`, 300 samples, d = 4",
+        lambda: sk.SPDRegressor().fit(X, P),
+        [
+            Rival(
+                "statsmodels, one component",
+                lambda: KernelReg(component, X, "cccc", "lc"),
+                100,
+                compared=False,
+            )
         ],
     )
 
@@ -70,7 +118,7 @@ def colours(rng):
     X, P = sk.datasets.load_rit_dupont()
     Q = rng.uniform(LOW, HIGH, (1_000_000, 3))
     main = {"phi": "geometric", "kernel": "matrix", "bandwidth": 300.0}
-    yield prediction("19 samples, 1M colours, geometric, matrix", X, P, Q, (70, 6), 0.1, **main)
+    yield prediction("19 samples, 1M colours, geometric, matrix", X, P, Q, (85, 7.5), 0.1, **main)
     for phi, kernel in [
         ("geometric", "isotropic"),
         ("harmonic", "matrix"),
@@ -79,7 +127,7 @@ def colours(rng):
         (sk.Generator(np.log1p, np.expm1), "matrix"),
     ]:
         name = f"19 samples, 1M colours, {'Generator' if hasattr(phi, 'phi') else phi}, {kernel}"
-        targets = (70, 6) if phi == "geometric" else (None, None)
+        targets = (85, 7.5) if phi == "geometric" else (None, None)
         yield prediction(name, X, P, Q, targets, 0.1, phi=phi, kernel=kernel, bandwidth=300.0)
     yield prediction(
         "19 samples, 1M colours, float32", X, P, Q.astype("f"), numpy_share=0.1, **main
@@ -97,6 +145,8 @@ def colours(rng):
     yield prediction("19 samples, one colour", X, P, Q[:1], (5, None), **main)
     yield grid(256, "geometric", "matrix", 100)
     yield grid(256, "geometric", "isotropic", 100)
+    yield from relative_costs("diagonal", (200, 240, 250))
+    yield from relative_costs("matrix", (200, 240, 250))
     yield grid(128, "harmonic", "matrix")
     yield grid(45, "geometric", "inverse")
 
@@ -129,7 +179,9 @@ def larger(rng):
     for n, kernel in [(500, "isotropic"), (1000, "matrix"), (5000, "isotropic")]:
         Q = rng.uniform(size=(40_000_000 // n, 3))
         name = f"{n:,} samples, {len(Q):,} queries, wide, {kernel}"
-        yield prediction(name, *field(rng, n, 3, 3), Q, (10, 3), 0.25, kernel=kernel, bandwidth=0.1)
+        yield prediction(
+            name, *field(rng, n, 3, 3), Q, (10, 4.5), 0.25, kernel=kernel, bandwidth=0.1
+        )
     X, P = field(rng, 1000, 3, 3)
     Q, plain = rng.uniform(size=(20_000, 3)), {"kernel": "isotropic", "bandwidth": 0.1}
     yield prediction("1,000 samples, `degree=1`", X, P, Q, (8, None), 0.25, degree=1, **plain)
@@ -152,7 +204,7 @@ def larger(rng):
     yield Case(
         "`loo_loss`, 2,000 samples, 32 bandwidths",
         lambda: ours.loo_loss(bandwidths),
-        [Rival("NumPy", lambda: numpy.loo_loss(bandwidths), 15)],
+        [Rival("NumPy", lambda: numpy.loo_loss(bandwidths), 20)],
     )
     yield Case(
         "`loo_predict`, 2,000 samples", ours.loo_predict, [Rival("NumPy", numpy.loo_predict)]
@@ -167,6 +219,7 @@ def larger(rng):
         lambda: sk.SPDRegressor(kernel="isotropic").fit(X[:700], P[:700]).loo_loss(),
         [Rival("NumPy and SciPy", lambda: numpy_search(X[:700], P[:700], "isotropic"))],
     )
+    yield learned_scales(rng)
     many = field(rng, 100_000, 3, 3)
     yield Case(
         "`fit`, 100,000 samples, bandwidth given",

@@ -1,16 +1,14 @@
-"""Many samples: growth at constant density, what skipping gains, Dask, and Ctrl-C."""
+"""Many samples: growth at constant density, Dask, and Ctrl-C."""
 
 import signal
 import threading
 import time
 from contextlib import suppress
-from unittest import mock
 
 import dask.array as da
 import numpy as np
 
 import spdkernel as sk
-from spdkernel._regressor import fit as _fit
 from tests.reference import regression as reference
 from tests.reference.inputs import random_spd
 
@@ -24,11 +22,6 @@ def unit_density(n):
     X = rng.uniform(0, n ** (1 / 3), (n, 3))
     waves = np.sin(X @ rng.normal(0, 0.15, (3, 6)) + np.arange(6))
     return X, sk.expm(sk.unpack(0.5 * waves + rng.normal(0, 0.1, (n, 6)), order="upper"))
-
-
-def without_skipping(call):
-    with mock.patch.object(_fit, "SKIPS", False):
-        return call()
 
 
 def growth(kernel, use):
@@ -49,24 +42,9 @@ def memory_growth():
     )
 
 
-def whole_fit():
-    X, P = unit_density(100_000)
-    fast, seconds = timed(lambda: sk.SPDRegressor().fit(X, P))
-    full, others = timed(lambda: without_skipping(lambda: sk.SPDRegressor().fit(X, P)))
-    assert fast.kernel_ == full.kernel_
-    assert np.isclose(fast.bandwidth_, full.bandwidth_, rtol=1e-3)
-    return f"{seconds:.3g} s, {others / seconds:.1f}× the same search without skipping"
-
-
-def cost_of_trying(bandwidth):
-    X, P = unit_density(3000)
-    model = sk.SPDRegressor(kernel="matrix", bandwidth=bandwidth)
-    calls = [
-        without_skipping(lambda: sk.SPDRegressor(**model.get_params()).fit(X, P)).loo_loss,
-        model.fit(X, P).loo_loss,
-    ]
-    plain, skipping = seconds_each(calls, [timed(call)[1] for call in calls])
-    return f"{skipping / plain:.2f}× the time without skipping"
+def whole_fit(n):
+    X, P = unit_density(n)
+    return f"{timed(lambda: sk.SPDRegressor().fit(X, P))[1]:.3g} s"
 
 
 def slowest_stop():
@@ -118,11 +96,9 @@ def cases():
     yield Figure(
         "Memory of `fit` and `loo_loss`, 20,000 to 200,000 samples", memory_growth, "linear"
     )
-    for bandwidth in (100.0, 3.0):
-        name = f"`loo_loss`, 3,000 samples at unit density, h = {bandwidth:g}: too wide to skip"
-        yield Figure(name, lambda bandwidth=bandwidth: cost_of_trying(bandwidth))
     yield through_dask()
     yield Figure(
         "From Ctrl-C to the end of the slowest of seven long calls", slowest_stop, "≤ 0.5 s"
     )
-    yield Figure("The whole automatic `fit`, 100,000 samples", whole_fit, "≥ 5×")
+    for n in (10_000, 100_000):
+        yield Figure(f"Default `fit`, {n:,} samples, d = p = 3", lambda n=n: whole_fit(n))

@@ -72,29 +72,14 @@ Metric Metric::of_scales(std::span<const double> scales) {
 }
 
 Metric Metric::of_covariance(const Array& covariance) {
-  // Predictors in very different units make a badly conditioned S out of a harmless correlation.
   const int d = covariance.columns();
-  std::vector<double> correlation(Index{d} * d), deviation(d);
-  covariance.require_finite(0);
-  covariance.copy(0, correlation.data());
-  for (int k = 0; k < d; ++k) {
-    const double variance = correlation[k * (d + 1)];
-    if (variance <= 0) {
-      covariance.refuse(0, "is not positive definite: its diagonal holds " + show(variance));
-    }
-    deviation[k] = binade(Lanes<1>(std::sqrt(variance)))[0];
-  }
-  for (Index k = 0; k < Index{d} * d; ++k) correlation[k] /= deviation[k / d] * deviation[k % d];
-  const Array scaled("the rescaled " + covariance.name(), correlation.data(), false,
-                     {{d, 8 * d}, {d, 8}}, 2);
-  Reader<1> reader(scaled);
   Cholesky<1> cholesky(d);
-  reader.definite(0, cholesky);
+  Reader<1>(covariance).definite(0, cholesky);
   Metric metric;
   bool is_diagonal = true;
   for (Index k = 0; k < Index{d} * d; ++k) {
     const double entry = k % d > k / d ? 0 : cholesky.whitener.data()[k][0];
-    metric.triangle.push_back(entry / std::sqrt(cholesky.scale[0]) / deviation[k % d]);
+    metric.triangle.push_back(entry / std::sqrt(cholesky.scale[0]));
     if (k % d == k / d) metric.diagonal.push_back(metric.triangle.back());
     is_diagonal &= k % d == k / d || entry == 0;
   }
