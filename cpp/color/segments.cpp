@@ -23,10 +23,10 @@ void load_points(const Array& points, Index start, double largest, Block* to) {
   points.refuse(item, "has a coordinate beyond ±" + show(largest));
 }
 
-// The share of a long segment in each whole piece. Pieces shrink to half of `longest`, and do so
+// The share of a long segment in each whole piece. Pieces shrink to a third of `longest`, and do so
 // gradually: with coarser ones, the error at a cusp of G could make a length fall along a ray.
 double piece_share(double length, double longest) {
-  return std::max(std::max(2 * longest - length, longest / 2) / length, 1.0 / (kMostPieces - 1));
+  return std::max(std::max(2 * longest - length, longest / 3) / length, 1.0 / (kMostPieces - 1));
 }
 
 }  // namespace

@@ -168,7 +168,7 @@ def delta_e(lab1: ArrayLike, lab2: ArrayLike, *, n_jobs: int | None = -1) -> Flo
     """The colour difference of CIELAB colours (..., 3), as learned from the COMBVD observers.
 
     The colours are surfaces under D65, for the CIE 1964 10° observer. The unit is COMBVD's, in
-    which RIT-DuPont's median tolerance is 1.02. The observers' differences run from about 0.2 to 5.
+    which RIT-DuPont's median tolerance is 1.02. The observers' differences run from about 0.2 to 4.
     Larger ones are lengths along the segment, which no observer has checked.
     """
     return _pretrained(Jobs(n_jobs).n_jobs).predict(lab1, lab2)

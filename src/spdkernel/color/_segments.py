@@ -118,8 +118,8 @@ def segment_length(
     `field` is G: a fitted `SPDRegressor` or `SPDGaussianProcess`, a model's `field_`, or a function
     of CIELAB colours such as `ciede2000_metric`. Memory beyond the result is bounded.
 
-    A segment up to `step` long takes G at its midpoint, and a longer one is cut into pieces half as
-    long. The default is 1/32 of the extent of the field's samples, and otherwise 4.
+    A segment up to `step` long takes G at its midpoint, and a longer one is cut into pieces a third
+    as long. The default is 1/32 of the extent of the field's samples, and otherwise 4.
     """
     jobs, step = Jobs(n_jobs), step if step is None else as_number("step", step, positive=True)
     if isinstance(field, FieldEstimator):
