@@ -19,6 +19,10 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 find_package(Threads REQUIRED)
+if(MINGW)
+  # Windows has no copy of the compiler's libraries to load.
+  add_link_options(-static-libstdc++ -static-libgcc)
+endif()
 
 # The cmeel-eigen wheel keeps Eigen under a prefix of its own, which only Python can locate.
 execute_process(

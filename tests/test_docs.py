@@ -20,6 +20,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
     plt.switch_backend("agg")
     namespace = {"__name__": "__main__"}
     for example in examples(page):
+        if "from dipy" in example:
+            pytest.importorskip("dipy")
         exec(compile(example, page.name, "exec"), namespace)
     plt.close("all")
 

@@ -56,6 +56,7 @@ def predict(queries):
     return MODEL.set_params(n_jobs=2).predict(queries)
 
 
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_forked_child_predicts_with_threads():
     expected = predict(Q)
@@ -151,8 +152,9 @@ for call in (
     threading.Thread(target=forever, args=[call], daemon=True).start()
 
 class Lingering:
-    def __del__(self, sleep=time.sleep):
-        sleep(0.2)
+    def __del__(self, lock=threading.Lock()):  # On Windows, time.sleep no longer works by now.
+        lock.acquire()
+        lock.acquire(timeout=0.2)
 
 time.sleep(0.2)
 np.lingering = Lingering()  # Keeps the exit going until every thread has asked for the GIL.

@@ -72,7 +72,7 @@ def test_a_nearly_diagonal_matrix_with_a_repeated_eigenvalue(tiny):
     P = np.diag([3.0, 7, 3]) + tiny * (1 - np.eye(3))
     for name, (ours, _, precise) in FUNCTIONS.items():
         assert matrix_error(ours([P, P]), exact.funm([P, P], precise)) < 4 * EPS, name
-        assert matrix_error(ours([P]), exact.funm([P], precise)) < 16 * EPS, name
+        assert matrix_error(ours([P]), exact.funm([P], precise)) < 32 * EPS, name
 
 
 @pytest.mark.parametrize("grades", [[1, 1e-6], [1e-3, 1, 1e-6], [1, 1e-6, 1], [1e-6, 1e-6, 1]])

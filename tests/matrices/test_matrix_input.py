@@ -214,6 +214,7 @@ def test_same_bits_and_same_error_at_any_thread_count(instruction_set, rng, coun
             sk.logm(P, n_jobs=n_jobs)
 
 
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_forked_child_can_use_threads(rng):
     P = random_spd(rng, 5000, 4)

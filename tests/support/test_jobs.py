@@ -52,7 +52,7 @@ def test_control_groups_limit_the_threads(machine, membership, files, expected):
     assert Jobs(-1).threads() == expected
 
 
-@pytest.mark.skipif(not hasattr(os, "sysconf"), reason="Windows does not overcommit memory")
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no control groups")
 @pytest.mark.parametrize(
     ("membership", "file"),
     [("0::/job/step", "job/memory.max"), ("4:memory:/job", "memory/job/memory.limit_in_bytes")],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
 import math
 import numbers
@@ -45,10 +46,12 @@ def _cgroup_limits(controller: str, *files: str) -> tuple[tuple[int, ...], ...]:
     return tuple(limits)
 
 
-def usable_memory() -> float:
-    """In bytes. Windows has no `sysconf`, and needs none: it refuses memory that it lacks."""
-    if not hasattr(os, "sysconf"):
-        return math.inf
+def usable_memory() -> int:
+    """In bytes: the least of the physical memory and the control groups' limits."""
+    if sys.platform == "win32":
+        status = (ctypes.c_uint64 * 8)(64)  # A MEMORYSTATUSEX: its own size, then the memory's.
+        ctypes.windll.kernel32.GlobalMemoryStatusEx(status)
+        return int(status[1])
     limits = _cgroup_limits("", "memory.max") + _cgroup_limits("memory", "memory.limit_in_bytes")
     installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     return min([installed, *(limit for (limit,) in limits)])
