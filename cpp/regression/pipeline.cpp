@@ -42,7 +42,7 @@ class Pipeline {
         inverse_(PhiInverse::create(*model.table, queries.count, model.degree == 1)),
         output_(std::move(output)),
         sums_(model.table->stride) {
-    if (tables) grid_.emplace(model, *tables);
+    if (tables) grid_.emplace(model, *tables), flush_.emplace();
     if (tables && !tables->rows_float.empty()) float_grid_.emplace(model, *tables);
   }
 
@@ -103,6 +103,7 @@ class Pipeline {
   QueryBlock block_;
   std::optional<GridWeights<double>> grid_;
   std::optional<GridWeights<float>> float_grid_;
+  std::optional<registers::FlushUnderflow> flush_;
   DenseWeights dense_;
   std::optional<PrunedWeights> pruned_;
   const std::unique_ptr<PhiInverse> inverse_;

@@ -105,6 +105,16 @@ SPD_INLINE V shuffle(V a, V b) {
 #endif
 }
 
+// While it lives, this thread's results that underflow are zero. Some x86 CPUs take a hundred times
+// as long over a denormal one.
+struct FlushUnderflow {
+#ifdef __SSE2__
+  FlushUnderflow() { _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON); }
+  ~FlushUnderflow() { _MM_SET_FLUSH_ZERO_MODE(before); }
+  const unsigned before = _MM_GET_FLUSH_ZERO_MODE();
+#endif
+};
+
 #undef SPD_X86
 
 }  // namespace spd::registers

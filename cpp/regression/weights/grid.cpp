@@ -151,7 +151,9 @@ void GridWeights<T>::start_line(QueryBlock& block) {
     for (Index i = 0; i < n; ++i) {
       const auto [level, change] = at_anchors(i);
       const Mask<kRegister> matters = level + change > assured - cutoff;
-      excess = max(keep(matters, max(change, origin + change - level) - kRange), excess);
+      // A product that underflows must stay negligible even after the next factor.
+      const Anchors lowest = min(level, assured - cutoff - change);
+      excess = max(keep(matters, max(change, origin - lowest) - kRange), excess);
       const Anchors weight = keep(matters, exp2_in_range(max(level - origin, -kRange)));
       convert<T>(weight).store(&anchored_[i * padded + b]);
     }
