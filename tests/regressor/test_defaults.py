@@ -191,3 +191,28 @@ def test_dates_beside_numbers(rng):
     table.loc[7, "when"] = pd.NaT
     with pytest.raises(ValueError, match=r"X\[7, 1\] is NaN"):
         model.fit(table, P)
+
+
+@pytest.mark.parametrize("shape", [(40, 5), (12, 12, 4)])
+def test_a_shaped_kernel_gains_nothing_from_an_uneven_lattice(rng, shape):
+    d = len(shape)
+    X = np.stack(np.meshgrid(*(np.linspace(0, 1, n) for n in shape)), axis=-1).reshape(-1, d)
+    for _ in range(3):
+        P = designs.noisy(rng, designs.smooth_logs(rng, d, d)(X), 0.02)
+        assert sk.SPDRegressor().fit(X, P).kernel_ == "diagonal"
+
+
+def test_a_linear_fit_takes_no_slope_from_useless_predictors(rng):
+    X = rng.random((500, 20))
+    logs = designs.smooth_logs(rng, 2)(X[:, :2])
+    P = designs.noisy(rng, logs[:200], 0.15)
+    constant, linear = (sk.SPDRegressor(degree=degree).fit(X[:200], P) for degree in (0, 1))
+    assert error(linear, X[200:], logs[200:]) < 1.1 * error(constant, X[200:], logs[200:])
+    weak = X[:, :3] @ [1, 1, 0.01]
+    exact = sk.SPDRegressor(degree=1).fit(X[:200, :3], scalars(weak[:200]))
+    assert matrix_error(exact.predict(X[200:, :3]), scalars(weak[200:])) < 1e-9
+
+
+def test_text_is_refused_with_advice():
+    with pytest.raises(TypeError, match=r"X\[1, 1\] is not a number but text.*0/1 column"):
+        sk.SPDRegressor().fit([[1, 2], [3, "hill"]], scalars([0, 1]))

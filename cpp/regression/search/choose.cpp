@@ -8,11 +8,27 @@ namespace spd {
 namespace {
 
 // What the kernels of one metric share.
-struct Shared {
+struct SharedParts {
   std::shared_ptr<const Samples> samples;
   std::vector<std::shared_ptr<const PhiTable>> tables;
   std::optional<LeaveOneOut> leave_one_out;
 };
+
+// The bandwidth at which a typical sample's kernel is as wide along each axis as its floor.
+double least_bandwidth(const Kernel& kernel, const std::vector<double>& scales,
+                       const std::vector<double>& floors) {
+  double least = 0;
+  for (int k = 0; k < std::ssize(floors); ++k) {
+    std::vector<double> precisions(kernel.samples.n, scales.empty() ? 0 : std::pow(scales[k], -2));
+    for (Index i = 0; kernel.is_shaped() && i < kernel.samples.n; ++i) {
+      for (int r = k; r < kernel.samples.d; ++r)
+        precisions[i] += std::pow(kernel.whitener(i, r, k), 2);
+    }
+    std::ranges::nth_element(precisions, precisions.begin() + precisions.size() / 2);
+    least = std::max(least, floors[k] * precisions[precisions.size() / 2]);
+  }
+  return least;
+}
 
 // Whether `losses` are below `others` by three standard errors, and by enough to matter.
 bool is_clearly_lower(const std::vector<double>& losses, const std::vector<double>& others,
@@ -28,28 +44,35 @@ bool is_clearly_lower(const std::vector<double>& losses, const std::vector<doubl
 
 Choice best_candidate(const Design& design, const Array& matrices, const Array& residuals,
                       const Candidates& candidates, Execution& execution) {
-  const Index count = std::ssize(candidates.kernels);
+  Scales learned{candidates.scales};
+  const bool is_diagonal = candidates.kernels[0] == "diagonal";
+  if (is_diagonal && learned.relative.empty())
+    learned = search_scales(design, residuals, execution);
+  std::vector<std::pair<std::string, std::vector<double>>> kernels;
+  for (const std::string& name : candidates.kernels) kernels.emplace_back().first = name;
+  kernels[0].second = learned.relative;
+  // A slope along a predictor that does not matter is only noise.
+  if (candidates.degree == 1 && !learned.sparse.empty()) {
+    kernels.insert(kernels.begin() + 1, {"diagonal", learned.sparse});
+  }
+
+  const Index count = std::ssize(kernels);
   const bool compares = count > 1 || candidates.generators.size() > 1;
-  Shared plain, scaled;
+  SharedParts shared;
   std::optional<Choice> best;
   std::vector<double> best_losses;
   for (Index k = 0; k < count; ++k) {
-    const std::string& name = candidates.kernels[k];
+    const auto& [name, scales] = kernels[k];
     const ProgressRange part(execution, k, k + 1, count);
-    Scales scales;
-    if (name == "diagonal") {
-      scales = candidates.scales.empty() ? search_scales(design, residuals, execution)
-                                         : Scales{candidates.scales};
-    }
-    Shared& shared = name == "diagonal" ? scaled : plain;
     std::vector<Model> models;
     {
       const ProgressRange instant(execution, 0.0, 0.0);
-      if (!shared.samples) {
+      if (k == 0 || !kernels[k - 1].second.empty()) {
+        shared.tables.clear();
         shared.samples = std::make_shared<Samples>(
             design,
             candidates.covariance ? Metric::of_covariance(*candidates.covariance)
-                                  : Metric::of_scales(scales.relative),
+                                  : Metric::of_scales(scales),
             execution);
         for (const Generator& generator : candidates.generators) {
           shared.tables.push_back(std::make_shared<PhiTable>(
@@ -67,7 +90,8 @@ Choice best_candidate(const Design& design, const Array& matrices, const Array& 
 
     BestBandwidth found{0, candidates.bandwidth.value_or(1), RangeEnd::kNone};
     if (!candidates.bandwidth) {
-      found = search_bandwidth(models, *shared.leave_one_out, scales.least_bandwidth, execution);
+      const double least = least_bandwidth(*models[0].kernel, scales, learned.floors);
+      found = search_bandwidth(models, *shared.leave_one_out, least, execution);
     }
     const ProgressRange rest(execution, 1.0, 1.0);
     std::vector<double> losses;
@@ -78,12 +102,12 @@ Choice best_candidate(const Design& design, const Array& matrices, const Array& 
                                                      execution);
       if (losses.empty() || sum(own) < sum(losses)) found.model = i, losses = std::move(own);
     }
-    // A rival has to be clearly better than the first kernel, and only better than another rival.
-    const bool wins = !best || (best->kernel == candidates.kernels[0]
-                                    ? is_clearly_lower(losses, best_losses, design)
-                                    : sum(losses) < sum(best_losses));
+    const bool is_first_shaped =
+        best && models[0].kernel->is_shaped() && !best->model.kernel->is_shaped();
+    const bool wins = !best || (is_first_shaped ? is_clearly_lower(losses, best_losses, design)
+                                                : sum(losses) < sum(best_losses));
     if (!wins) continue;
-    best = Choice{models[found.model], found.model, name, scales.relative, found.limit};
+    best = Choice{models[found.model], found.model, name, scales, found.limit};
     best_losses = std::move(losses);
   }
   return *best;

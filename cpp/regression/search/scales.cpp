@@ -146,7 +146,13 @@ Scales search_scales(const Design& design, const Array& matrices, Execution& exe
   double log_unit = 0;
   for (int k : loss.varying) log_unit += std::log(found.relative[k]) / count;
   for (double& scale : found.relative) scale /= std::exp(log_unit);
-  found.least_bandwidth = std::exp(2 * (log_unit + (low - best.at).maxCoeff()));
+  found.floors.resize(d);
+  for (Index k = 0; k < count; ++k) {
+    found.floors[loss.varying[k]] = std::pow(loss.spreads[k] * std::exp(low[k]), 2);
+    if (best.at[k] < std::max(0.5, best.at.minCoeff() + 1)) continue;
+    if (found.sparse.empty()) found.sparse = found.relative;
+    found.sparse[loss.varying[k]] = kInfinity;
+  }
   return found;
 }
 

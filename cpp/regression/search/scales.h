@@ -16,7 +16,10 @@ namespace spd {
 struct Scales {
   // Their geometric mean is 1, leaving out the infinite ones of constant predictors.
   std::vector<double> relative;
-  double least_bandwidth = 0;  // Below it, some predictor's scale is too fine for its spacing.
+  // The same, with those of the predictors that hardly matter infinite too; empty if there are
+  // none.
+  std::vector<double> sparse = {};
+  std::vector<double> floors = {};  // The least variance that each predictor's spacing allows.
 };
 
 // If the samples lie in tight clusters that are in effect replicates, the semi-axes of an ellipsoid

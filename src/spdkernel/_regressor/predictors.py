@@ -43,9 +43,21 @@ def _as_numbers(name: str, given: Any) -> tuple[Reals, Any]:
         return as_reals(name, given), False
     except TypeError:
         array = np.array(given)
+        if array.dtype.kind == "c":
+            raise
     if array.dtype.kind in "Mm":
         return np.asarray((array - _EPOCH if array.dtype.kind == "M" else array) / _DAY), True
-    dates = np.vectorize(lambda value: isinstance(value, _TIMES), otypes=[bool])(array)
+    array = np.array(given, object)  # Or the numbers beside a string would be strings too.
+    dates, text = (
+        np.vectorize(lambda value, kind=kind: isinstance(value, kind), otypes=[bool])(array)
+        for kind in (_TIMES, str)
+    )
+    if text.any():
+        label, index = first(name, text)
+        raise TypeError(
+            f"{label} is not a number but text ({str(array[index])!r}); give a date as a "
+            "datetime, and a category as one 0/1 column for each value"
+        )
     array[dates] = [as_days(time) for time in array[dates]]
     return as_reals(name, array), dates
 
