@@ -17,7 +17,7 @@ from ._regressor.process.estimator import SPDGaussianProcess
 from ._support.estimator import NotFittedError
 from ._support.storage import publish as _publish
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Generator",
