@@ -11,7 +11,7 @@ import numpy as np
 
 from spdkernel import _core
 
-ROUNDS = 5
+ROUNDS = 3
 BUDGET = 1.5  # Seconds for one contender, after which it gets no further rounds.
 
 
