@@ -43,7 +43,7 @@ def grid_case(field, suffix):
     plain = functools.partial(only_writing, grid.file_size(name))
     return Case(
         f"{SIZE}³ grid to {suffix}, float32, process with the CIEDE2000 baseline",
-        lambda: in_new_folder(lambda folder: grid.write(folder / name, grid.planes(field), "")),
+        lambda: in_new_folder(lambda folder: grid.write(folder / name, grid.pieces(field), "")),
         [Rival("only writing the bytes", lambda: in_new_folder(plain), 0.5, compared=False)],
     )
 

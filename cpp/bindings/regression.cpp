@@ -32,8 +32,8 @@ py::tuple describe(const Report& report) {
   return py::make_tuple(kStrategies[most - report.blocks.begin()], 2 * report.in_float32 > *most);
 }
 
-// `order` is as for pack, or -1. `baseline` is None, CIEDE2000's factors, or a matrix for each
-// query.
+// `order` is as for pack, or -1. `baseline` is None, CIEDE2000's factors, a list of a grid's
+// roots, or a matrix for each query.
 Destination destination_for(py::array& out, int order, py::handle baseline) {
   const bool is_float32 = py::isinstance<py::array_t<float, py::array::c_style>>(out);
   Destination destination{is_float32 ? out.mutable_data() : output(out), is_float32};
@@ -41,6 +41,10 @@ Destination destination_for(py::array& out, int order, py::handle baseline) {
   if (py::isinstance<py::tuple>(baseline)) {
     const auto [l, c, h] = baseline.cast<std::array<double, 3>>();
     destination.ciede2000 = ViewingFactors{l, c, h};
+  } else if (py::isinstance<py::list>(baseline)) {
+    for (const py::array& root : baseline.cast<std::vector<py::array>>()) {
+      destination.roots.emplace_back(numbers(root), root.size());
+    }
   } else if (!baseline.is_none()) {
     destination.baselines = view("baseline", py::reinterpret_borrow<py::array>(baseline), 2);
   }

@@ -36,7 +36,7 @@ BlockStep restore_baselines(const Array& baselines) {
   return step;
 }
 
-Ciede2000Baseline::Ciede2000Baseline(const ViewingFactors& factors, const Axes* axes)
+SeparableBaseline::SeparableBaseline(const ViewingFactors& factors, const Axes* axes)
     : factors_(factors) {
   if (!axes) return;
   const auto l = (*axes)[0], a = (*axes)[1], b = (*axes)[2];
@@ -58,15 +58,22 @@ Ciede2000Baseline::Ciede2000Baseline(const ViewingFactors& factors, const Axes* 
     const Ciede2000Metric root = ciede2000_root(lab, factors);
     root.aa.store(&aa_[start]), root.ab.store(&ab_[start]), root.bb.store(&bb_[start]);
   }
+  roots_ = {lightness_, {&aa_[0], &aa_[plane]}, {&ab_[0], &ab_[plane]}, {&bb_[0], &bb_[plane]}};
 }
 
 template <class T>
-void Ciede2000Baseline::restore(QueryBlock& block, Lanes<kBlock, T>* packed) const {
+void SeparableBaseline::restore(QueryBlock& block, Lanes<kBlock, T>* packed) const {
   const Index plane = plane_ ? block.start / plane_ : 0, place = block.start - plane * plane_;
   Ciede2000Metric root;
   if (place + kBlock <= plane_) {
-    root = {lightness_[plane], Block::load(&aa_[place]), Block::load(&ab_[place]),
-            Block::load(&bb_[place])};
+    const auto of = [&](int k) { return Block::load(&roots_[k][place]); };
+    root = {roots_[0][plane], of(1), of(2), of(3)};
+  } else if (plane_) {
+    for (int lane = 0; lane < kBlock; ++lane) {
+      const Index i = block.start + std::min(lane, block.lanes - 1), j = i % plane_;
+      root.ll[lane] = roots_[0][i / plane_];
+      root.aa[lane] = roots_[1][j], root.ab[lane] = roots_[2][j], root.bb[lane] = roots_[3][j];
+    }
   } else {
     block.load();
     root = ciede2000_root(block.given.data(), factors_);
@@ -88,7 +95,7 @@ void Ciede2000Baseline::restore(QueryBlock& block, Lanes<kBlock, T>* packed) con
   }
 }
 
-template void Ciede2000Baseline::restore(QueryBlock&, Block*) const;
-template void Ciede2000Baseline::restore(QueryBlock&, Lanes<kBlock, float>*) const;
+template void SeparableBaseline::restore(QueryBlock&, Block*) const;
+template void SeparableBaseline::restore(QueryBlock&, Lanes<kBlock, float>*) const;
 
 }  // namespace spd

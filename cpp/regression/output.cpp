@@ -42,7 +42,7 @@ std::vector<Index> entries_of_result(int p, std::optional<Order> order) {
 struct OutputPlan {
   void* data;
   std::vector<Index> entries;
-  std::optional<Ciede2000Baseline> ciede2000;
+  std::optional<SeparableBaseline> separable;
   std::optional<Array> baselines;
 };
 
@@ -56,14 +56,14 @@ class MatrixOutput final : public Output {
   }
 
   void write(QueryBlock& block, Block* matrices) override {
-    if (plan_->ciede2000) plan_->ciede2000->restore(block, matrices);
+    if (plan_->separable) plan_->separable->restore(block, matrices);
     if (baseline_) baseline_(block, matrices);
     if (guard_) guard_(block, matrices);
     store(block, matrices);
   }
 
   void write(QueryBlock& block, FloatBlock* matrices) override {
-    if (plan_->ciede2000) plan_->ciede2000->restore(block, matrices);
+    if (plan_->separable) plan_->separable->restore(block, matrices);
     if constexpr (sizeof(T) == 4) store(block, matrices);
   }
 
@@ -96,7 +96,8 @@ MakeOutput write_matrices(const Destination& destination, const Queries& queries
   const auto plan = std::make_shared<OutputPlan>();
   plan->data = destination.data;
   plan->entries = entries_of_result(p, destination.order);
-  if (destination.ciede2000) plan->ciede2000.emplace(*destination.ciede2000, queries.axes);
+  if (destination.ciede2000) plan->separable.emplace(*destination.ciede2000, queries.axes);
+  if (!destination.roots.empty()) plan->separable.emplace(destination.roots);
   plan->baselines = destination.baselines;
   if (plan->baselines && queries.rows) {
     plan->baselines = plan->baselines->select({queries.rows, queries.rows + queries.count});

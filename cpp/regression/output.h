@@ -27,6 +27,7 @@ struct Destination {
   // At most one baseline B, which turns R into B^(1/2) R B^(1/2).
   std::optional<ViewingFactors> ciede2000 = {};
   std::optional<Array> baselines = {};  // Checked already, with an item for each query.
+  Axes roots = {};                      // See SeparableBaseline. Well conditioned.
 };
 
 // Keep the queries alive.

@@ -89,7 +89,8 @@ def _run(options: argparse.Namespace) -> None:
     if batches:
         reports.deliver(reports.verdicts(choice, batches), options.report)
     if grid:
-        _predict(choice, grid, options, shown(grid.planes(choice.field), "predict", options.size))
+        count = options.size * len(grid.bands)
+        _predict(choice, grid, options, shown(grid.pieces(choice.field), "predict", count))
     if options.picture:
         from ._command.picture import draw
 
@@ -98,13 +99,13 @@ def _run(options: argparse.Namespace) -> None:
 
 
 def _predict(
-    choice: Choice, grid: Grid, options: argparse.Namespace, planes: Iterable[Any]
+    choice: Choice, grid: Grid, options: argparse.Namespace, pieces: Iterable[Any]
 ) -> None:
     start = time.perf_counter()
     if options.output:
-        grid.write(options.output, planes, choice.name)
+        grid.write(options.output, pieces, choice.name)
     else:
-        deque(planes, maxlen=0)
+        deque(pieces, maxlen=0)
     seconds, size = time.perf_counter() - start, options.size
     print(
         f"Predicted {size}^3 = {size**3:,} ellipsoids in {seconds:.3f} s: "

@@ -26,7 +26,7 @@ def field():
 
 def write(path, field, size=5, gamut="srgb", dtype="float32", order="upper"):
     grid = Grid.spanning(size, gamut, dtype, order)
-    grid.write(path, grid.planes(field), "a model")
+    grid.write(path, grid.pieces(field), "a model")
 
 
 def contents(folder):
@@ -54,7 +54,9 @@ def test_npy_holds_whole_matrices_over_all_of_cielab(tmp_path, field, size):
     np.testing.assert_allclose(np.load(tmp_path / "g.npy"), expected, rtol=1e-9, atol=1e-12)
 
 
-def test_npz_and_zarr_describe_themselves(tmp_path, field):
+@pytest.mark.parametrize("band_bytes", [400, 10_000])
+def test_npz_and_zarr_describe_themselves(tmp_path, monkeypatch, field, band_bytes):
+    monkeypatch.setattr("spdkernel._command.grid._BAND_BYTES", band_bytes)
     write(tmp_path / "g.npz", field, 7, order="diagonal")
     write(tmp_path / "g.zarr", field, 7, order="diagonal")
     store = xr.open_zarr(tmp_path / "g.zarr", chunks=None)
@@ -78,12 +80,12 @@ def test_the_earlier_grid_stays_until_the_new_one_is_whole(tmp_path, field, suff
     write(path := tmp_path / f"g{suffix}", field)
     earlier, grid = contents(tmp_path), Grid.spanning(4, None, "float64", "upper")
 
-    def planes():
+    def pieces():
         yield np.zeros((1, 4, 4, 6))
         raise failure
 
     with pytest.raises(failure):
-        grid.write(path, planes(), "")
+        grid.write(path, pieces(), "")
     assert contents(tmp_path) == earlier
 
     write(path, field, 3)
@@ -92,6 +94,19 @@ def test_the_earlier_grid_stays_until_the_new_one_is_whole(tmp_path, field, suff
     tmp_path.mkdir()
     write(path, field, 3)
     assert replaced == contents(tmp_path)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_write_that_the_system_refuses_leaves_nothing(tmp_path, field, suffix):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            write(tmp_path / f"g{suffix}", field, 40)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not contents(tmp_path)
 
 
 def test_a_folder_that_is_no_store_is_never_replaced(tmp_path):

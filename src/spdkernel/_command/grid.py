@@ -1,13 +1,16 @@
-"""Predicts a CIELAB grid one plane of L* at a time, and writes it as .npy, .npz or .zarr."""
+"""Predicts a CIELAB grid a few megabytes at a time, and writes it as .npy, .npz or .zarr."""
 
 from __future__ import annotations
 
+import io
 import json
 import math
 import zipfile
+from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import cycle, product
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -16,23 +19,26 @@ from numpy.typing import NDArray
 
 from .._matrices.packing import Order, pack
 from .._regressor.estimator import FieldEstimator
+from .._regressor.separable import grid_roots
 from .._support.arrays import Floats
 from .._support.files import replacing
+from .._support.jobs import Jobs
 from .gamut import Gamut
 
 SUFFIXES = ".npy", ".npz", ".zarr"
 
 _WHOLE_SPACE = (0, -128, -128), (100, 127, 127)
 _DIMENSIONS = "L", "a", "b"
+_BAND_BYTES, _AHEAD = 3 << 20, 2  # The size of a piece, and how many are predicted ahead.
 
 
 class Variable(NamedTuple):
-    """An array that arrives in equal chunks along its first axis."""
+    """An array that arrives in consecutive pieces, each within one plane of L* if it has planes."""
 
     dimensions: tuple[str, ...]
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
-    chunks: Iterable[NDArray[Any]]
+    pieces: Iterable[NDArray[Any]]
 
 
 @dataclass
@@ -46,7 +52,9 @@ class Grid:
     def spanning(cls, size: int, gamut: str | None, dtype: str, order: Order | None) -> Grid:
         """Without a gamut it spans all of CIELAB, and its mask marks sRGB."""
         low, high = Gamut(gamut).bounds() if gamut else _WHOLE_SPACE
-        return cls(np.linspace(low, high, size).T, Gamut(gamut or "srgb"), np.dtype(dtype), order)
+        return cls(
+            np.linspace(low, high, size).T.copy(), Gamut(gamut or "srgb"), np.dtype(dtype), order
+        )
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -57,26 +65,42 @@ class Grid:
         mask = 0 if path.suffix.lower() == ".npy" else math.prod(self.shape[:3])
         return math.prod(self.shape) * self.dtype.itemsize + mask
 
-    def planes(self, field: FieldEstimator) -> Iterator[NDArray[Any]]:
-        """Each plane is valid until the next is asked for. That one is predicted meanwhile."""
-        L, a, b = self.axes
-        buffers = np.empty((2, 1, *self.shape[1:]), self.dtype)
+    @property
+    def bands(self) -> list[slice]:
+        """The rows of a* into which each plane of L* is cut."""
+        size = self.shape[1]
+        count = math.ceil(math.prod(self.shape[1:]) * self.dtype.itemsize / _BAND_BYTES)
+        rows = math.ceil(size / count)
+        return [slice(start, start + rows) for start in range(0, size, rows)]
 
-        def predict(k: int) -> Any:
-            out = buffers[k % 2]
-            return field.predict_grid(L[k : k + 1], a, b, out=out, order=self.order)
+    def pieces(self, estimator: FieldEstimator) -> Iterator[NDArray[Any]]:
+        """Each band of each plane. Later ones are predicted meanwhile.
 
+        A piece stays valid while the next one is in use, and no longer.
+        """
+        (L, a, b), bands = self.axes, self.bands
+        field, jobs = estimator._fitted().field, Jobs(estimator.n_jobs)
+        roots = grid_roots(field.baseline, [L, a, b], jobs)
+        buffers = np.empty((_AHEAD + 2, len(a[bands[0]]), *self.shape[2:]), self.dtype)
+
+        def predict(out: NDArray[Any], k: int, rows: slice) -> NDArray[Any]:
+            axes, out = [L[k : k + 1], a[rows], b], out[None, : len(a[rows])]
+            field.predict_grid(axes, out, self.order, jobs, roots=roots and roots.band(k, rows))
+            return out
+
+        coming: deque[Future[NDArray[Any]]] = deque()
         with ThreadPoolExecutor(1) as pool:
-            coming = pool.submit(predict, 0)
-            for k in range(1, len(L)):
-                plane, coming = coming.result(), pool.submit(predict, k)
-                yield plane
-            yield coming.result()
+            for out, (k, rows) in zip(cycle(buffers), product(range(len(L)), bands)):
+                coming.append(pool.submit(predict, out, k, rows))
+                if len(coming) > _AHEAD:
+                    yield coming.popleft().result()
+            for each in coming:
+                yield each.result()
 
-    def write(self, path: Path, planes: Iterable[NDArray[Any]], model: str) -> None:
-        """`model` describes what made the planes."""
+    def write(self, path: Path, pieces: Iterable[NDArray[Any]], model: str) -> None:
+        """`model` describes what made the pieces."""
         inner = ("entry",) if self.order else ("row", "column")
-        matrices = Variable(_DIMENSIONS + inner, self.shape, self.dtype, planes)
+        matrices = Variable(_DIMENSIONS + inner, self.shape, self.dtype, pieces)
         L, a, b = self.axes
         masks = (self.gamut.contains(each, a[:, None], b)[None] for each in L)
         variables = {
@@ -108,12 +132,44 @@ def _write_npy(file: IO[bytes], variable: Variable) -> None:
     # disk then ends it with a bus error.
     header = {"descr": variable.dtype.str, "fortran_order": False, "shape": variable.shape}
     np.lib.format.write_array_header_1_0(file, header)
-    for chunk in variable.chunks:
-        file.write(chunk.data)
+    for piece in variable.pieces:
+        file.write(piece.data)
+
+
+class _WritingBehind(io.BufferedWriter):
+    """Writes on another thread, so that `zipfile` can take the next piece's checksum meanwhile.
+
+    Data must stay unchanged until the next call returns.
+    """
+
+    def __init__(self, path: Path, pool: ThreadPoolExecutor) -> None:
+        super().__init__(io.FileIO(path, "w"))
+        self._pool, self._last = pool, pool.submit(int)
+
+    def write(self, data: Any) -> int:
+        self._last.result()
+        self._last = self._pool.submit(super().write, data)
+        return memoryview(data).nbytes
+
+    def tell(self) -> int:
+        self._last.result()
+        return super().tell()
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._last.result()
+        return super().seek(offset, whence)
+
+    def flush(self) -> None:
+        self._last.result()
+        super().flush()
 
 
 def _write_npz(path: Path, variables: dict[str, Variable]) -> None:
-    with zipfile.ZipFile(path, "w") as archive:
+    with (
+        ThreadPoolExecutor(1) as pool,
+        _WritingBehind(path, pool) as behind,
+        zipfile.ZipFile(behind, "w") as archive,
+    ):
         for name, variable in variables.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
                 _write_npy(file, variable)
@@ -122,18 +178,23 @@ def _write_npz(path: Path, variables: dict[str, Variable]) -> None:
 def _write_zarr(path: Path, variables: dict[str, Variable], attributes: dict[str, str]) -> None:
     """Zarr format 2, uncompressed: a file of plain bytes for each chunk, described in JSON.
 
-    The zarr package would copy each chunk, and take more memory than the planes do.
+    The zarr package would copy each chunk, and take more memory than the pieces do.
     """
     documents: dict[str, Any] = {".zgroup": {"zarr_format": 2}, ".zattrs": attributes}
     for name, variable in variables.items():
         (path / name).mkdir(parents=True)
-        for k, chunk in enumerate(variable.chunks):
-            (path / name / (str(k) + ".0" * (chunk.ndim - 1))).write_bytes(chunk.data)
+        shape, written = variable.shape, 0
+        chunk = (1, *shape[1:]) if len(shape) > 1 else shape
+        for piece in variable.pieces:
+            key = str(written // math.prod(chunk)) + ".0" * (len(shape) - 1)
+            with (path / name / key).open("ab") as file:
+                file.write(piece.data)
+            written += piece.size
         documents[f"{name}/.zattrs"] = {"_ARRAY_DIMENSIONS": variable.dimensions}  # For xarray.
         documents[f"{name}/.zarray"] = {
             "zarr_format": 2,
-            "shape": variable.shape,
-            "chunks": chunk.shape,
+            "shape": shape,
+            "chunks": chunk,
             "dtype": variable.dtype.str,
             "order": "C",
             **dict.fromkeys(("compressor", "filters", "fill_value")),

@@ -7,7 +7,7 @@ from .._support.jobs import Jobs
 # The strategy that answered most blocks, and whether most were computed in float32.
 Report = tuple[str, bool]
 # CIEDE2000's kL, kC and kH, or a matrix for each query.
-Baseline = tuple[float, ...] | Reals | None
+Baseline = tuple[float, ...] | list[Floats] | Reals | None
 
 class Model:
     def predict(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -51,6 +51,12 @@ def pieces(shape: tuple[int, ...], p: int, jobs: Jobs) -> Iterator[tuple[Piece, 
         run = slice(k * step, min((k + 1) * step, shape[axis]))
         yield (*outer, run), jobs.part(done / total, (done + 1) / total)
         jobs.report((done + 1) / total)
+
+
+def grid_points(axes: Sequence[Floats], piece: Piece) -> Floats:
+    """The points of `grid[piece]`, with their coordinates on a last axis."""
+    views = np.meshgrid(*axes, indexing="ij", copy=False)
+    return np.stack([view[piece] for view in views], axis=-1)
 
 
 def evaluate(

@@ -12,10 +12,13 @@ from .._matrices.packing import Order, order_number
 from .._support.arrays import Floats, Reals, as_finite, as_positive
 from .._support.jobs import Jobs
 from .._support.storage import State
-from .baseline import Baseline, ciede2000_factors, evaluate, pieces
+from .baseline import Baseline, ciede2000_factors, evaluate, grid_points, pieces
+from .separable import Roots, grid_roots
 
 if TYPE_CHECKING:
     from .._core.regression import Model, Report
+
+_FEWEST_PLANES = 4  # That pay for a table of a separable baseline's roots.
 
 
 class Field:
@@ -48,16 +51,21 @@ class Field:
         order: Order | None,
         jobs: Jobs,
         strategy: str | None = None,
+        roots: Roots | None = None,
     ) -> Report | None:
+        """A caller that predicts a grid in parts can compute the baseline's `roots` just once."""
         packing, report = -1 if order is None else order_number(order), None
+        if roots is None and len(axes[0]) >= _FEWEST_PLANES:
+            roots = grid_roots(self._callable, axes, jobs)
+        if roots is not None:
+            tables = [roots.lightness, *roots.plane]
+            return self.model.predict_grid(axes, out, packing, tables, strategy, jobs)
         if self._callable is None:
             return self.model.predict_grid(axes, out, packing, self._factors, strategy, jobs)
         for piece, part in pieces(out.shape[: len(axes)], self.p, jobs):
             own = [np.atleast_1d(axis[k]) for axis, k in zip(axes, piece, strict=False)]
             own += axes[len(own) :]
-            points = np.stack(np.meshgrid(*own, indexing="ij", copy=False), axis=-1)
-            points = points.reshape(*points.shape[len(piece) - 1 :])
-            B = evaluate(self._callable, "grid", piece, points, self.p, part)
+            B = evaluate(self._callable, "grid", piece, grid_points(axes, piece), self.p, part)
             report = self.model.predict_grid(own, out[piece], packing, B, strategy, part)
         return report
 

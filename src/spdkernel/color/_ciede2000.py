@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._regressor.baseline import COMPILED
+from .._regressor.separable import FORMULAS
 from .._support.arrays import Floats, allocate
 from .._support.jobs import Jobs
 from ._checks import as_factor, as_lab
@@ -33,3 +34,4 @@ def _factors(
 
 
 COMPILED.append((ciede2000_metric, _factors))
+FORMULAS.append(ciede2000_metric)

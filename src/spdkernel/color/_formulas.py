@@ -5,6 +5,7 @@ from __future__ import annotations
 from numpy.typing import ArrayLike
 
 from .. import _core
+from .._regressor.separable import FORMULAS
 from .._support.arrays import Floats, allocate
 from .._support.jobs import Jobs
 from ._checks import as_factor, as_lab
@@ -38,3 +39,6 @@ def cie94_metric(lab: ArrayLike, *, textiles: bool = False, n_jobs: int | None =
     out = allocate((*lab.shape, 3))
     _core.color.cie94_metrics(lab, bool(textiles), out, Jobs(n_jobs))
     return out
+
+
+FORMULAS.extend([cmc_metric, cie94_metric])

@@ -13,6 +13,7 @@ from ..._regressor.field import ProcessField
 from ..._regressor.predictors import Predictors
 from ..._regressor.process.prior import Basis, Indices, Prior
 from ..._regressor.regressor import SPDRegressor, Support
+from ..._regressor.separable import Separable, is_separable
 from ..._support.arrays import Floats, as_finite, as_number, as_reals
 from ..._support.jobs import Jobs
 from ..._support.storage import State
@@ -49,13 +50,16 @@ class _Fit:
         self.log_limit = as_number("log_limit", log_limit)
         self.factors: Floats = np.exp(self.contrasts @ CONTRASTS)
         self.prior = Prior(Gaussian(1.0), np.full(3, length_scale), 1)
+        scaled: Baseline = self._with_factors
+        if baseline is None or is_separable(baseline):
+            scaled = Separable(scaled)
         self.field = ProcessField(
             centers,
             self.prior.length_scales,
             self.prior.kernel,
             np.tensordot(coefficients, COMPONENTS, 1),
             -2 * self.log_limit * np.eye(3),
-            self._with_factors if self.contrasts.any() else baseline,
+            scaled if self.contrasts.any() else baseline,
         )
 
     def _with_factors(self, lab: Floats) -> Floats:
