@@ -59,11 +59,11 @@ void register_functions(py::module_ module) {
       map_eigenvalues(stack, definite, scalar_function(function), to, execution);
     });
   });
-  module.def("eigenpairs", [](const char* name, py::array p, bool general, py::array values,
-                              py::array vectors, py::handle jobs) {
+  module.def("eigenpairs", [](const char* name, py::array p, py::array values, py::array vectors,
+                              py::handle jobs) {
     double* of_values = output(values);
     map_stack(name, p, vectors, jobs, [&](const Array& stack, double* to, Execution& execution) {
-      eigenpairs(stack, general, of_values, to, execution);
+      eigenpairs(stack, of_values, to, execution);
     });
   });
   module.def("rebase", [](const char* name, py::array p, const char* baseline_name,

@@ -34,10 +34,10 @@ Array Array::of_matrices(std::string name, const double* data, Index count, int 
 }
 
 void Array::index_axes() {
-  is_dense_ = !is_float32_ && reinterpret_cast<std::uintptr_t>(data_) % alignof(double) == 0;
-  Index dense_stride = sizeof(double);
+  Index dense_stride = is_float32_ ? sizeof(float) : sizeof(double);
+  is_contiguous_ = reinterpret_cast<std::uintptr_t>(data_) % dense_stride == 0;
   const auto pass = [&](const Axis& axis) {
-    is_dense_ &= axis.length == 1 || axis.stride == dense_stride;
+    is_contiguous_ &= axis.length == 1 || axis.stride == dense_stride;
     dense_stride *= axis.length;
   };
   pass(columns_);
@@ -62,7 +62,7 @@ Array Array::select(std::span<const Index> items) const {
   Array result = *this;
   result.selection_ = items.data();
   result.count_ = std::ssize(items);
-  result.is_dense_ = false;
+  result.is_contiguous_ = false;
   return result;
 }
 
@@ -131,10 +131,10 @@ void Array::require_finite(Index item, double limit) const {
 }
 
 void Array::require_finite(Execution& execution, double limit) const {
-  const Index grain = grain_for(size() * (is_dense_ ? 0.2 : 1.0), kBlock);
+  const Index grain = grain_for(size() * (is_dense() ? 0.2 : 1.0), kBlock);
   parallel_for(execution, count_, grain, [&](Index begin, Index end) {
     Mask<kBlock> sound = ~std::uint64_t{0};
-    if (is_dense_) {
+    if (is_dense()) {
       const double* numbers = reinterpret_cast<const double*>(data_);
       Index i = begin * size();
       for (; i + kBlock <= end * size(); i += kBlock)

@@ -43,17 +43,18 @@ class Array {
   }
 
   void copy(Index item, double* to) const { gather(item, 1, to, 1); }
-  // The numbers of one item: in place if they are dense, and otherwise copied to `room`.
+  // The numbers of one item: in place if they are contiguous float64, or else copied to `room`.
   const double* read(Index item, double* room) const {
-    if (is_dense_) return reinterpret_cast<const double*>(data_) + item * size();
-    copy(item, room);
+    if (is_dense()) return reinterpret_cast<const double*>(data_) + item * size();
+    if (!is_contiguous_) return copy(item, room), room;
+    std::copy_n(reinterpret_cast<const float*>(data_) + item * size(), size(), room);
     return room;
   }
 
   // Items from `start` on, one per lane. Lanes past the end repeat the last item.
   template <int W>
   void load(Index start, Lanes<W>* to) const {
-    if (is_dense_) {
+    if (is_dense()) {
       const double* records = reinterpret_cast<const double*>(data_) + start * size();
       load_records(records, size(), filled(W, start, count_), to);
       // The next items arrive during the work on these.
@@ -73,6 +74,7 @@ class Array {
   void require_finite(Execution& execution, double limit = kLargest) const;
 
  private:
+  bool is_dense() const { return is_contiguous_ && !is_float32_; }
   void index_axes();
   const char* address(Index item) const;
   void gather(Index start, int lanes, double* to, Index entry_stride) const;
@@ -80,7 +82,7 @@ class Array {
 
   std::string name_;
   const char* data_;
-  bool is_float32_, is_dense_ = false;
+  bool is_float32_, is_contiguous_ = false;
   int item_axes_, added_axes_ = 0;
   std::vector<Axis> axes_;
   Axis rows_{1, 0}, columns_{1, 0};

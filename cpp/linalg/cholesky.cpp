@@ -72,5 +72,6 @@ void Cholesky<W>::invert(Matrices<W>& out) {
 
 #define SPD_INSTANTIATE(W) template class Cholesky<W>;
 SPD_FOR_EACH_WIDTH(SPD_INSTANTIATE)
+#undef SPD_INSTANTIATE
 
 }  // namespace spd

@@ -5,7 +5,7 @@
 namespace spd {
 namespace {
 
-constexpr int kMostSweeps = 60;  // Convergence is quadratic: two to twelve are typical.
+constexpr int kMostJacobiSweeps = 60;  // Convergence is quadratic: two to twelve are typical.
 
 template <int W>
 Lanes<W> row_product(const Matrices<W>& a, int i, int j) {
@@ -61,7 +61,7 @@ void decompose_graded(const Matrices<W>& matrix, const Mask<W>& wanted, bool wit
   a *= binade_inverse(scale);
   for (int i = 0; i < p; ++i) rows(i, i) = 1.0;
   bool moved = true;
-  for (int sweep = 0; moved && sweep < kMostSweeps; ++sweep) {
+  for (int sweep = 0; moved && sweep < kMostJacobiSweeps; ++sweep) {
     moved = false;
     for (int i = 0; i < p; ++i) {
       if (p > 32) checkpoint();
@@ -102,7 +102,7 @@ void decompose_gram(Matrices<W>& a, const Mask<W>& wanted, bool with_vectors,
   std::vector<Lanes<W>> squares(p);
   for (int i = 0; i < p; ++i) squares[i] = row_product(a, i, i);
   bool moved = true;
-  for (int sweep = 0; moved && sweep < kMostSweeps; ++sweep) {
+  for (int sweep = 0; moved && sweep < kMostJacobiSweeps; ++sweep) {
     moved = false;
     for (int i = 0; i < p; ++i) {
       if (p > 32) checkpoint();
@@ -131,5 +131,6 @@ void decompose_gram(Matrices<W>& a, const Mask<W>& wanted, bool with_vectors,
   template void decompose_graded(const Matrices<W>&, const Mask<W>&, bool, Spectrum<W>&); \
   template void decompose_gram(Matrices<W>&, const Mask<W>&, bool, Spectrum<W>&);
 SPD_FOR_EACH_WIDTH(SPD_INSTANTIATE)
+#undef SPD_INSTANTIATE
 
 }  // namespace spd

@@ -86,5 +86,6 @@ void multiply_lower(const Matrices<W>& a, const Matrices<W>& b, Matrices<W>& out
   template void multiply(const Matrices<W>&, const Matrices<W>&, Matrices<W>&);       \
   template void multiply_symmetric(const Matrices<W>&, const Matrices<W>&, Matrices<W>&);
 SPD_FOR_EACH_WIDTH(SPD_INSTANTIATE)
+#undef SPD_INSTANTIATE
 
 }  // namespace spd

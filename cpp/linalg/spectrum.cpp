@@ -104,5 +104,6 @@ void Spectrum<W>::compose(Matrices<W>& out) {
 
 #define SPD_INSTANTIATE(W) template class Spectrum<W>;
 SPD_FOR_EACH_WIDTH(SPD_INSTANTIATE)
+#undef SPD_INSTANTIATE
 
 }  // namespace spd

@@ -8,31 +8,16 @@
 namespace spd {
 namespace {
 
-void inverses(const Array& definite, double* out, Execution& execution) {
+// Reads and decomposes a definite stack, and calls visit(matrix, decomposition, start, lanes).
+template <template <int> class Decomposition, class Visit>
+void for_each_definite(const Array& definite, Execution& execution, Visit visit) {
   const int p = definite.columns();
   for_each_range(execution, definite.count(), p, [&]<int W>(Index begin, Index end) {
     Reader<W> reader(definite);
-    Cholesky<W> cholesky(p);
+    Decomposition<W> decomposition(p);
     for (Index start = begin; start < end; start += W) {
-      reader.definite(start, cholesky);
-      cholesky.invert(reader.matrix);
-      reader.matrix.store(out, start, filled(W, start, end));
-    }
-  });
-}
-
-// `function` replaces the values of a spectrum, given it and the index of its first lane.
-template <class Function>
-void map_spectra(const Array& definite, double* out, Execution& execution, Function function) {
-  const int p = definite.columns();
-  for_each_range(execution, definite.count(), p, [&]<int W>(Index begin, Index end) {
-    Reader<W> reader(definite);
-    Spectrum<W> spectrum(p);
-    for (Index start = begin; start < end; start += W) {
-      reader.definite(start, spectrum);
-      function(spectrum, start);
-      spectrum.compose(reader.matrix);
-      reader.matrix.store(out, start, filled(W, start, end));
+      reader.definite(start, decomposition);
+      visit(reader.matrix, decomposition, start, filled(W, start, end));
     }
   });
 }
@@ -40,12 +25,7 @@ void map_spectra(const Array& definite, double* out, Execution& execution, Funct
 }  // namespace
 
 void require_definite(const Array& matrices, Execution& execution) {
-  const int p = matrices.columns();
-  for_each_range(execution, matrices.count(), p, [&]<int W>(Index begin, Index end) {
-    Reader<W> reader(matrices);
-    Cholesky<W> cholesky(p);
-    for (Index start = begin; start < end; start += W) reader.definite(start, cholesky);
-  });
+  for_each_definite<Cholesky>(matrices, execution, [](auto&&...) {});
 }
 
 void find_definite(const Array& matrices, bool* out, Execution& execution) {
@@ -61,19 +41,27 @@ void find_definite(const Array& matrices, bool* out, Execution& execution) {
 }
 
 void logarithms(const Array& definite, double* out, Execution& execution) {
-  map_spectra(definite, out, execution, [](auto& spectrum, Index) {
-    for (auto& value : spectrum.values) value = log(value);
-  });
+  const auto visit = [&](auto& matrix, auto& spectrum, Index start, int lanes) {
+    spectrum.compose(matrix, [](const auto& value) { return log(value); });
+    matrix.store(out, start, lanes);
+  };
+  for_each_definite<Spectrum>(definite, execution, visit);
 }
 
-void powers(const Array& definite, double power, double* out, Execution& execution) {
-  if (power == -1) return inverses(definite, out, execution);
-  map_spectra(definite, out, execution, [&](auto& spectrum, Index start) {
-    for (auto& value : spectrum.values) {
-      value = power == 0.5 ? sqrt(value) : power == -0.5 ? 1.0 / sqrt(value) : pow(value, power);
-    }
+void powers(const Array& definite, double t, double* out, Execution& execution) {
+  const auto invert = [&](auto& matrix, auto& cholesky, Index start, int lanes) {
+    cholesky.invert(matrix);
+    matrix.store(out, start, lanes);
+  };
+  if (t == -1) return for_each_definite<Cholesky>(definite, execution, invert);
+  const auto visit = [&](auto& matrix, auto& spectrum, Index start, int lanes) {
+    spectrum.compose(matrix, [&](const auto& value) {
+      return t == 0.5 ? sqrt(value) : t == -0.5 ? 1.0 / sqrt(value) : pow(value, t);
+    });
     require_range(spectrum.is_representable(), definite, start, "a power");
-  });
+    matrix.store(out, start, lanes);
+  };
+  for_each_definite<Spectrum>(definite, execution, visit);
 }
 
 void exponentials(const Array& symmetric, double* out, Execution& execution) {
@@ -135,21 +123,13 @@ void map_eigenvalues(const Array& matrices, bool definite, const ScalarFunction&
   }
 }
 
-void eigenpairs(const Array& definite, bool general, double* values, double* vectors,
-                Execution& execution) {
-  const int p = definite.columns();
-  const auto task = [&]<int W>(Index begin, Index end) {
-    Reader<W> reader(definite);
-    Spectrum<W> spectrum(p);
-    for (Index start = begin; start < end; start += W) {
-      reader.definite(start, spectrum);
-      spectrum.sort();
-      store_records(spectrum.values.data(), p, filled(W, start, end), values + start * p);
-      spectrum.vectors.store(vectors, start, filled(W, start, end));
-    }
+void eigenpairs(const Array& definite, double* values, double* vectors, Execution& execution) {
+  const auto visit = [&](auto& matrix, auto& spectrum, Index start, int lanes) {
+    spectrum.sort();
+    store_records(spectrum.values.data(), matrix.p(), lanes, values + start * matrix.p());
+    spectrum.vectors.store(vectors, start, lanes);
   };
-  if (general) return task.operator()<1>(0, definite.count());
-  for_each_range(execution, definite.count(), p, task);
+  for_each_definite<Spectrum>(definite, execution, visit);
 }
 
 void rebase(const Array& matrices, const Array& baselines, bool remove, double* out,

@@ -19,16 +19,14 @@ void find_definite(const Array& matrices, bool* out, Execution& execution);
 
 void logarithms(const Array& definite, double* out, Execution& execution);
 void exponentials(const Array& symmetric, double* out, Execution& execution);
-void powers(const Array& definite, double power, double* out, Execution& execution);
+void powers(const Array& definite, double t, double* out, Execution& execution);
 
 // `out` may be the memory that `matrices` views.
 void map_eigenvalues(const Array& matrices, bool definite, const ScalarFunction& function,
                      double* out, Execution& execution);
 
-// Eigenvalues, ascending, and eigenvectors in columns. `general` asks for Eigen's solver at any
-// size: the standard that the others are tested against.
-void eigenpairs(const Array& definite, bool general, double* values, double* vectors,
-                Execution& execution);
+// Eigenvalues, ascending, and eigenvectors in columns.
+void eigenpairs(const Array& definite, double* values, double* vectors, Execution& execution);
 
 // out = B^(±1/2) P B^(±1/2), with the minus sign if `remove`. `out` may be the memory of P.
 void rebase(const Array& matrices, const Array& baselines, bool remove, double* out,

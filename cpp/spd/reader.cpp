@@ -166,5 +166,6 @@ __attribute__((cold)) void Reader<W>::refuse_indefinite(Index start, int lane) c
   template class Reader<W>; \
   template Mask<W> is_definite(const Matrices<W>&, const Cholesky<W>&);
 SPD_FOR_EACH_WIDTH(SPD_INSTANTIATE)
+#undef SPD_INSTANTIATE
 
 }  // namespace spd

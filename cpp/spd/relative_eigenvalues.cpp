@@ -56,5 +56,6 @@ Lanes<W> RelativeEigenvalues<W>::squared_distance(const Matrices<W>& matrix,
 
 #define SPD_INSTANTIATE(W) template class RelativeEigenvalues<W>;
 SPD_FOR_EACH_WIDTH(SPD_INSTANTIATE)
+#undef SPD_INSTANTIATE
 
 }  // namespace spd

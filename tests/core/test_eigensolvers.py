@@ -13,9 +13,9 @@ pytestmark = pytest.mark.usefixtures("instruction_set")
 EPS = np.finfo(float).eps
 
 
-def eigenpairs(P, general=False):
+def eigenpairs(P):
     values, vectors = np.empty(P.shape[:-1]), np.empty(P.shape)
-    _core.functions.eigenpairs("P", P, general, values, vectors, Jobs(1))
+    _core.functions.eigenpairs("P", P, values, vectors, Jobs(1))
     return values, vectors
 
 
@@ -60,7 +60,7 @@ def hard_matrices(rng, p, repeats):
 )
 def test_hard_matrices_are_solved_as_well_as_by_eigen(rng, p, repeats):
     P = hard_matrices(rng, p, repeats)
-    standard = eigenpairs(P, general=True)[0]
+    standard = np.array([eigenpairs(one)[0] for one in P])  # A single matrix goes to Eigen.
     bound = (12 + 5 * np.sqrt(p)) * EPS
     stacks = [slice(None)] + [slice(k, k + 1) for k in range(0, len(P), repeats) if 3 < p < 100]
     for part in stacks:
