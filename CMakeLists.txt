@@ -10,7 +10,8 @@ set(SPDKERNEL_INSTRUCTION_SETS "" CACHE STRING "Build only these modules, such a
 option(SPDKERNEL_WERROR "Treat compiler warnings as errors" OFF)
 # Much of a build goes on reading the same headers again and again, so pip compiles each folder as
 # one file. Names in anonymous namespaces must therefore be unique within a folder.
-option(SPDKERNEL_UNITY "Compile each folder of cpp/ as one file" OFF)
+string(COMPARE NOTEQUAL "${SKBUILD}" "" is_for_pip)
+option(SPDKERNEL_UNITY "Compile each folder of cpp/ as one file" ${is_for_pip})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

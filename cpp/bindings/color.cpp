@@ -27,11 +27,6 @@ void register_ellipsoids(py::module_ module) {
     double* to = output(out);
     run(jobs, [&](Execution& execution) { cie94_metrics(colors, textiles, to, execution); });
   });
-  module.def("copy_definite", [](const char* name, py::array p, py::array out, py::handle jobs) {
-    const Array matrices = view(name, p, 2);
-    double* to = output(out);
-    run(jobs, [&](Execution& execution) { copy_definite(matrices, to, execution); });
-  });
   module.def("distances",
              [](py::array p, py::array c, py::array x, py::array out, py::handle jobs) {
                const Shape shape = leading(out, 0);
@@ -86,7 +81,7 @@ void register_differences(py::module_ module) {
     const Shape shape = leading(whole, 0);
     const Array from = view(name1, x, 1).broadcast(shape), to = view(name2, y, 1).broadcast(shape);
     const Pieces pieces{output(midpoints), output(steps), ends.mutable_data(), ends.size()};
-    const py::gil_scoped_release released;
+    const ReleaseGil released;
     return cut_segments(from, to, first, longest, largest, pieces);
   });
   module.def("segment_lengths", [](py::array metrics, py::array steps, Ends ends, double exponent,

@@ -37,6 +37,11 @@ void register_functions(py::module_ module) {
     const Array stack = view(name, p, 2);
     run(jobs, [&](Execution& execution) { require_definite(stack, execution); });
   });
+  module.def("copy_definite", [](const char* name, py::array p, py::array out, py::handle jobs) {
+    map_stack(name, p, out, jobs, [](const Array& stack, double* to, Execution& execution) {
+      require_definite(stack, execution, to);
+    });
+  });
   module.def("find_definite", [](py::array p, py::array out, py::handle jobs) {
     const Array stack = view("P", p, 2);
     bool* to = static_cast<bool*>(out.mutable_data());

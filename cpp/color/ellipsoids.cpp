@@ -31,17 +31,6 @@ void for_each_task(Execution& execution, const Array& items, Task&& task) {
 
 }  // namespace
 
-void copy_definite(const Array& matrices, double* out, Execution& execution) {
-  for_each_task(execution, matrices, [&](Index begin, Index end) {
-    Reader<kBlock> reader(matrices);
-    Cholesky<kBlock> cholesky(matrices.columns());
-    for (Index start = begin; start < end; start += kBlock) {
-      reader.definite(start, cholesky);
-      reader.matrix.store(out, start, filled(kBlock, start, end));
-    }
-  });
-}
-
 void ellipsoid_distances(const Array& matrices, const Array& centers, const Array& samples,
                          double* out, Execution& execution) {
   const int p = matrices.columns();

@@ -1,15 +1,12 @@
 // The geometry of ellipsoids {x : (x - c)ᵀ P (x - c) <= r²} in two or three dimensions.
 //
 // Preconditions: the arrays of one call are broadcast to one shape, and `out` is C-ordered with an
-// item for each of theirs. Except in copy_definite, P is known to be positive definite.
+// item for each of theirs. P is known to be positive definite.
 #pragma once
 
 #include "core/array.h"
 
 namespace spd {
-
-// out = the symmetric part of each matrix, refused unless it is positive definite.
-void copy_definite(const Array& matrices, double* out, Execution& execution);
 
 // out = sqrt(dᵀPd) with d = sample - c.
 void ellipsoid_distances(const Array& matrices, const Array& centers, const Array& samples,

@@ -29,7 +29,8 @@ class PhiInverseOnLanes : public PhiInverse {
       const double log_scale = std::log(table.scale);
       lowest_ = std::log(table.smallest / kExtrapolationLimit) - log_scale;
       highest_ = std::log(table.largest * kExtrapolationLimit) - log_scale;
-      widest_ = std::log(0.5 * condition_limit(table.p));
+      // Variables in different units spread the eigenvalues without making a matrix singular.
+      widest_ = std::log(std::max(0.5 * condition_limit(table.p), 1e6 * table.unit_ratio));
     }
   }
 
@@ -68,12 +69,14 @@ class PhiInverseOnLanes : public PhiInverse {
         spectral_expm(matrix_, scale, done, spectrum_, scratch_);
         break;
       case Form::kNearLogarithm:
-        spectrum_.decompose(matrix_);
+        spectrum_.decompose_logarithm(matrix_);
         spectrum_.compose(matrix_,
                           [&](auto& sum) { return exp(log1p(t * sum) * (1 / t)) * scale; });
         break;
       case Form::kPower:
         spectrum_.decompose(matrix_);
+        // A small power hides from decompose() that the mean is graded.
+        if (table_.unit_ratio > 1e12) spectrum_.refine(matrix_, ~std::uint64_t{0}, true);
         const Mask<W> sound = spectrum_.smallest() * worst_condition_ > spectrum_.largest();
         spectrum_.compose(matrix_, [&](auto& sum) {
           return (t == 0.5 ? sum * sum : t == 2 ? sqrt(sum) : pow(sum, 1 / t)) * scale;
@@ -91,7 +94,7 @@ class PhiInverseOnLanes : public PhiInverse {
     const Lanes<W> radius = sqrt(max(matrix_.inner(matrix_) - p * mean * mean, 0.0));
     if (all((mean - radius > lowest_) & (mean + radius < highest_) & (2.0 * radius < widest_)))
       return;
-    spectrum_.decompose(matrix_);
+    spectrum_.decompose_logarithm(matrix_);
     const Lanes<W> floor = max(min(spectrum_.largest(), highest_) - widest_, lowest_);
     spectrum_.compose(matrix_, [&](auto& value) { return max(min(value, highest_), floor); });
   }

@@ -11,6 +11,8 @@ namespace {
 
 constexpr double kWidestBits = 800;  // Of the φ(Pᵢ); weights need the rest of the exponent range.
 constexpr double kCustomBits = 900;  // Nothing is known of a caller's φ.
+// high_power_mean() moves a mean by ε times the root of this, in the Riemannian distance.
+constexpr double kWidestUnits = 1e18;
 constexpr double kCustomTolerance = 1e-6;
 
 Form form_for(const Generator& generator, double range_bits) {
@@ -55,10 +57,15 @@ PhiTable::PhiTable(const Array& matrices, Generator given, const Layout& layout,
     form = form_for(generator, range_bits());
     fill(matrices, layout, execution);
   }
-  if (std::abs(generator.power) > 1 || is_out_of_range()) {
+  if (std::abs(generator.power) > 1) {
+    if (unit_ratio > kWidestUnits) {
+      throw std::invalid_argument(matrices.name() + " has variances " + show(unit_ratio) +
+                                  " apart in one matrix, and a power beyond ±1 allows " +
+                                  show(kWidestUnits) + "; bring the variables' units closer");
+    }
     values = Buffer(count * p);
     vectors = Buffer(count * p * p);
-    eigenpairs(matrices, false, values.data(), vectors.data(), execution);
+    eigenpairs(matrices, values.data(), vectors.data(), execution);
   }
 }
 
@@ -84,7 +91,7 @@ void PhiTable::fill(const Array& matrices, const Layout& layout, Execution& exec
     Spectrum<W> spectrum(p);
     Cholesky<W> cholesky(p);
     std::vector<Lanes<W>> row(stride, 1.0);
-    Lanes<W> least = kInfinity, greatest = 0.0;
+    Lanes<W> least = kInfinity, greatest = 0.0, ratio = 1.0;
     for (Index start = begin; start < end; start += W) {
       if (form == Form::kCustom) {
         matrices.load(start, reader.matrix.data());
@@ -102,6 +109,7 @@ void PhiTable::fill(const Array& matrices, const Layout& layout, Execution& exec
         reader.definite(start, spectrum);
         least = min(least, spectrum.smallest());
         greatest = max(greatest, spectrum.largest());
+        ratio = max(ratio, reader.matrix.largest_diagonal() / reader.matrix.smallest_diagonal());
         spectrum.compose(reader.matrix, [&](const Lanes<W>& value) {
           if (form == Form::kPower) return pow(value * factor, t);
           const Lanes<W> logarithm = log(value * factor);
@@ -118,6 +126,7 @@ void PhiTable::fill(const Array& matrices, const Layout& layout, Execution& exec
     const std::lock_guard lock(mutex);
     smallest = std::min(smallest, lane_min(least));
     largest = std::max(largest, lane_max(greatest));
+    unit_ratio = std::max(unit_ratio, lane_max(ratio));
   });
 }
 

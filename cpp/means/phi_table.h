@@ -54,6 +54,7 @@ class PhiTable {
   Form form;
   double scale = 1;
   double smallest = 0, largest = 0;  // Bounds on the eigenvalues of all the Pᵢ.
+  double unit_ratio = 1;   // The greatest ratio of two diagonal entries of one Pᵢ, if |t| ≠ 1.
   Buffer values, vectors;  // The eigenpairs of each Pᵢ, if high_power_mean() may be needed.
 
  private:

@@ -5,7 +5,7 @@
 
 #include "linalg/batched/exponential.h"
 #include "means/weights.h"
-#include "spd/blocks.h"
+#include "spd/functions.h"
 #include "spd/reader.h"
 #include "spd/relative_eigenvalues.h"
 
@@ -64,7 +64,7 @@ Index part_length(Index count, int p, int width) {
                   ceil_div(count, most_parts * width) * width);
 }
 
-// Runs serial work where its checkpoints are heard.
+// Runs serial work as a loop of one task, since checkpoint() sees Ctrl-C only inside a loop.
 template <class Work>
 void alone(Execution& execution, Work work) {
   parallel_for(execution, 1, 1, [&](Index, Index) { work(); });
@@ -163,8 +163,7 @@ class Descent {
     expm(growth_, 1.0, spectrum_, scratch_);
     multiply(current_.cholesky.lower, growth_, frame_);
     multiply_symmetric(frame_, frame_, trial_.mean);
-    const double half = std::exp(0.5 * current_.size);  // The whole may be out of range.
-    trial_.mean *= current_.cholesky.scale * half * half;
+    trial_.mean *= current_.cholesky.scale * std::exp(current_.size);
   }
 
   // The step that would have shrunk ‖T‖ most, judged by how T changed.
@@ -198,11 +197,7 @@ class Descent {
 void riemann_means(const Array& samples, const Array& weights, double* out, Execution& execution) {
   const int p = samples.columns();
   const Index count = samples.count(), rows = weights.count();
-  for_each_range(execution, count, p, [&]<int W>(Index begin, Index end) {
-    Reader<W> reader(samples);
-    Cholesky<W> cholesky(p);
-    for (Index start = begin; start < end; start += W) reader.definite(start, cholesky);
-  });
+  require_definite(samples, execution);
   with_width(p, count, [&]<int W>() {
     const auto solve = [&](Index begin, Index end) {
       std::optional<Descent<W>> descent;

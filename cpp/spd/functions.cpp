@@ -24,8 +24,11 @@ void for_each_definite(const Array& definite, Execution& execution, Visit visit)
 
 }  // namespace
 
-void require_definite(const Array& matrices, Execution& execution) {
-  for_each_definite<Cholesky>(matrices, execution, [](auto&&...) {});
+void require_definite(const Array& matrices, Execution& execution, double* copy) {
+  for_each_definite<Cholesky>(matrices, execution,
+                              [&](auto& matrix, auto&, Index start, int lanes) {
+                                if (copy) matrix.store(copy, start, lanes);
+                              });
 }
 
 void find_definite(const Array& matrices, bool* out, Execution& execution) {

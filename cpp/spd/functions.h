@@ -13,7 +13,8 @@ namespace spd {
 // A caller's function, applied in place to many numbers at once, on the calling thread.
 using ScalarFunction = std::function<void(std::span<double>)>;
 
-void require_definite(const Array& matrices, Execution& execution);
+// Given a `copy`, it writes the symmetric part of each matrix there.
+void require_definite(const Array& matrices, Execution& execution, double* copy = nullptr);
 // For each matrix, whether require_definite() would accept it.
 void find_definite(const Array& matrices, bool* out, Execution& execution);
 

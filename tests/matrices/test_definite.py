@@ -128,12 +128,60 @@ def test_means_in_different_units(rng, p, ratio):
     plain, units = in_units(rng, 3, p, ratio)
     P = plain * units
     assert entry_error(sk.riemann_mean(P), sk.riemann_mean(plain) * units) < 1e-12
-    for t in (0, 1, -1, 0.5, -0.5):
+    for t in (0, 1, -1, 0.5, -0.5, 0.05, -1e-3):
         expected = power_mean(P, np.ones(3), t, 120)
         assert entry_error(sk.mean(P, phi=t), expected) < 1e-12
         assert entry_error(sk.mean(P, np.ones((5, 3)), t), expected) < 1e-12
         model = sk.SPDRegressor(t, "isotropic", 1e15).fit([0, 1, 2], P)
         assert entry_error(model.predict([0.5, 1.5]), expected) < 1e-12
+
+
+@pytest.mark.parametrize("t", [2, -2, 5])
+@pytest.mark.parametrize("p", [2, 3, 5])
+def test_high_powers_in_different_units_are_right_or_refused(rng, p, t):
+    P = np.multiply(*in_units(rng, 3, p, 1e-8))
+    assert entry_error(sk.mean(P, phi=t), power_mean(P, np.ones(3), t, 150)) < 1e-5
+    with pytest.raises(ValueError, match="bring the variables' units closer"):
+        sk.mean(np.multiply(*in_units(rng, 3, p, 1e-14)), phi=t)
+
+
+@pytest.mark.parametrize("p", [2, 3, 5])
+def test_a_local_linear_fit_in_different_units(rng, p):
+    """The field is linear in its logarithm, so the fit is exact."""
+    plain, units = in_units(rng, 2, p, 1e-10)
+    start, end = sk.logm(plain * units)
+
+    def field(x):
+        return sk.expm(start + np.multiply.outer(x, end - start))
+
+    x, queries = np.linspace(0, 1, 30), rng.uniform(0.2, 0.8, 9)
+    model = sk.SPDRegressor("geometric", "isotropic", 0.05, degree=1).fit(x, field(x))
+    assert entry_error(model.predict(queries), field(queries)) < 1e-9
+
+
+@pytest.mark.parametrize("phi", ["arithmetic", "harmonic"])
+@pytest.mark.parametrize("kernel", ["matrix", "inverse"])
+@pytest.mark.parametrize("p", [2, 3, 5])
+def test_a_fit_follows_a_change_of_units(rng, p, kernel, phi):
+    """These means commute with the change, and these kernels do if X changes with P."""
+    plain, units = in_units(rng, 40, p, 1e-8)
+    X, Q = rng.normal(size=(2, 40, p))
+    stretch = np.diagonal(units) ** (-0.5 if kernel == "inverse" else 0.5)
+    options = {"phi": phi, "kernel": kernel, "bandwidth": 2.0}
+    expected = sk.SPDRegressor(**options).fit(X, plain).predict(Q) * units
+    model = sk.SPDRegressor(**options).fit(X * stretch, plain * units)
+    assert entry_error(model.predict(Q * stretch), expected) < 1e-11
+
+
+@pytest.mark.parametrize("estimator", [sk.SPDRegressor, sk.SPDGaussianProcess])
+@pytest.mark.parametrize("p", [2, 3, 5])
+def test_defaults_and_a_baseline_in_different_units(rng, p, estimator):
+    plain, units = in_units(rng, 1, p, 1e-8)
+    B, x = plain[0] * units, np.linspace(0, 1, 40)
+    truth = np.multiply.outer(np.exp(x), B)
+    P = truth * rng.lognormal(0, 0.01, (40, 1, 1))
+    for baseline in (None, lambda rows: B):
+        assert entry_error(estimator(baseline=baseline).fit(x, P).predict(x), truth) < 0.06
 
 
 @pytest.mark.parametrize("count", [1, 40])

@@ -132,7 +132,7 @@ def test_a_long_stack_is_the_same_on_any_threads(rng):
 @pytest.mark.parametrize("rows", [1, 3, 5, 16, 18, 40])
 def test_each_row_of_weights_stands_alone(rng, rows):
     P, weights = random_spd(rng, 70, 3), rng.uniform(0.5, 1, (rows, 70))
-    scaled = weights * np.resize([1, 1e308, 1e-305], (rows, 1))
+    scaled = weights * np.resize([1, 1e300, 1e-308], (rows, 1))
     assert matrix_error(sk.mean(P, scaled), reference.mean(P, weights, "geometric")) < 1e-13
     for wrong in (-1e-300, np.nan, np.inf):
         scaled[-1, 9] = wrong

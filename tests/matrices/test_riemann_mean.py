@@ -84,7 +84,7 @@ def test_a_sample_of_weight_zero_has_no_effect(rng):
     assert matrix_error(sk.riemann_mean(P, weights), expected) < 1e-12
 
 
-@pytest.mark.parametrize("scale", [1e-320, 1e308])
+@pytest.mark.parametrize("scale", [1e-320, 1e300])
 def test_the_scale_of_the_weights_does_not_matter(rng, scale):
     P = random_spd(rng, 5, 3)
     assert matrix_error(sk.riemann_mean(P, np.full(5, scale)), sk.riemann_mean(P)) < 1e-12

@@ -28,7 +28,6 @@ def as_definite(name: str, value: ArrayLike, jobs: Jobs) -> Floats:
     The copy is symmetric to the last bit: float32 is allowed more asymmetry than float64 is.
     """
     given = as_matrices(name, value)
-    _core.functions.require_definite(name, given, jobs)
-    copy: Floats = np.add(given, given.mT, out=allocate(given.shape), dtype=np.float64)
-    copy *= 0.5
+    copy: Floats = allocate(given.shape)
+    _core.functions.copy_definite(name, given, copy, jobs)
     return copy

@@ -52,7 +52,7 @@ def _refuse_clipped(P: Reals, jobs: Jobs) -> None:
     eigenvalues that pile up, or lie alone, far below the others.
     """
     values = allocate(P.shape[:-1])
-    _core.functions.eigenpairs("P", P, False, values, allocate(P.shape), jobs)
+    _core.functions.eigenpairs("P", P, values, allocate(P.shape), jobs)
     least, floor = values[..., 0], values[..., 0].min()
     clipped = least < 1.5 * floor  # Storage in float32 moves it this much.
     count, others = clipped.sum(), least[~clipped]

@@ -9,10 +9,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _core
+from .._matrices.definite import as_definite
 from .._support.arrays import (
     Floats,
-    allocate,
     as_finite,
     as_matrices,
     as_positive,
@@ -47,8 +46,7 @@ class Batch(Stored):
             raise ValueError(
                 f"matrices must have shape (..., {p}, {p}) to suit centers; got {matrices.shape}"
             )
-        checked = allocate(matrices.shape)
-        _core.color.copy_definite("matrices", matrices, checked, Jobs(n_jobs))
+        checked = as_definite("matrices", matrices, Jobs(n_jobs))
         self._hold(centers, checked, as_radius(radius), n_jobs)
 
     def _hold(self, centers: Floats, matrices: Floats, radius: Floats, n_jobs: int | None) -> None:

@@ -99,7 +99,7 @@ class Ellipsoids(Batch):
     def _eigenpairs(self) -> tuple[Floats, Floats]:
         values, vectors = allocate(self.centers.shape), allocate(self.matrices.shape)
         jobs = Jobs(self.n_jobs)
-        _core.functions.eigenpairs("matrices", self.matrices, False, values, vectors, jobs)
+        _core.functions.eigenpairs("matrices", self.matrices, values, vectors, jobs)
         return values, frozen(vectors, vectors.shape)
 
     @property

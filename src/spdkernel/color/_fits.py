@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
+from .._matrices.definite import as_definite
 from .._support.arrays import Floats, as_finite, as_matrices, first
 from .._support.jobs import Jobs
 from ._checks import as_magnitudes, as_points, pair_weights
@@ -276,9 +277,7 @@ class _Design:
             G = frame @ G @ frame.T
         if not (np.isfinite(G).all() and G.diagonal().min() >= np.finfo(np.float64).tiny):
             raise ValueError("the fit lies outside the range of float64; rescale the differences")
-        out = np.empty(G.shape)
-        _core.color.copy_definite("the fit", G, out, Jobs(1))
-        return out
+        return as_definite("the fit", G, Jobs(1))
 
 
 def _root(forms: Floats) -> Floats:

@@ -32,7 +32,7 @@ def _of_ellipsoids(field: Any, points: Floats, quantity: str) -> Floats:
         raise TypeError(f"field must be an estimator or a function; got {type(field).__name__}")
     matrices = as_matrices("field", predict(points))
     eigenvalues, vectors = allocate(matrices.shape[:-1]), allocate(matrices.shape)
-    _core.functions.eigenpairs("field", matrices, False, eigenvalues, vectors, Jobs(-1))
+    _core.functions.eigenpairs("field", matrices, eigenvalues, vectors, Jobs(-1))
     if quantity == "size":
         return np.asarray(np.exp(-0.5 * np.log(eigenvalues).mean(-1)))
     return np.asarray(np.sqrt(eigenvalues[..., -1] / eigenvalues[..., 0]))
