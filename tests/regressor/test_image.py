@@ -105,9 +105,34 @@ def test_auto_against_the_true_field(rng, shape, noise, share):
     assert error("auto") < 1.3 * best + (1e-6 if share == 1 else 1e-3)
 
 
+@pytest.mark.parametrize("kind", ["checkerboard", "lattice", "scattered"])
+def test_auto_where_voxels_do_not_touch(rng, kind):
+    field, (i, j) = Waves(rng, 2, 2), np.indices((60, 60))
+    mask = {
+        "checkerboard": (i + j) % 2 == 0,
+        "lattice": (i % 6 == 0) & (j % 6 == 0),
+        "scattered": rng.random(i.shape) < 0.03,
+    }[kind]
+    points = np.stack([i, j], -1) / 60
+    P = field.measure(points.reshape(-1, 2), 0.4).reshape(60, 60, 2, 2)
+
+    def error(sigma):
+        smoothed = sk.smooth_image(P, sigma, mask=mask)[mask]
+        return sk.riemann_distance(smoothed, field(points[mask]), squared=True).mean()
+
+    assert error("auto") < 1.3 * min(map(error, np.geomspace(1, 15, 12)))
+
+
+def test_auto_on_a_diagonal_is_as_on_a_row(rng):
+    row = Waves(rng, 1, 2).measure(np.linspace(0, 1, 60)[:, None], 0.4)
+    mask = np.eye(60, dtype=bool)
+    smoothed = sk.smooth_image(np.tile(row, (60, 1, 1, 1)), "auto", mask=mask)
+    assert matrix_error(smoothed[mask], sk.smooth_image(row, "auto")) < 0.05
+
+
 def test_auto_with_nothing_to_compare(rng):
     P = random_spd(rng, (3, 3), 2)
-    for mask in np.eye(3, dtype=bool), np.zeros((3, 3), bool):
+    for mask in np.arange(9).reshape(3, 3) == 4, np.zeros((3, 3), bool):
         assert matrix_error(sk.smooth_image(P, "auto", mask=mask), P) < 1e-14
     assert matrix_error(sk.smooth_image(P[0, :1], "auto"), P[0, :1]) < 1e-14
     assert matrix_error(sk.smooth_image(P[0, [0] * 9], "auto"), P[0, [0] * 9]) < 1e-14

@@ -24,10 +24,11 @@ Smooth = Callable[[Reals, Floats, NDArray[np.bool_] | None, float], Floats]
 _FINEST = 0.3  # In voxels. A neighbour then has 0.4% of the voxel's own weight.
 
 
-def _noise(logs: Floats, mask: NDArray[np.bool_]) -> float:
+def _noise(logs: Floats, mask: NDArray[np.bool_]) -> float | None:
     """The variance left by a second difference along every axis, which removes a smooth field.
 
-    A difference is skipped where the mask is too thin to leave many voxels with one.
+    A difference is skipped where the mask is too thin to leave many voxels with one. If all are,
+    the result is None.
     """
     values = np.full((*mask.shape, logs[0].size), np.nan)
     values[mask] = logs.reshape(len(logs), -1)
@@ -38,7 +39,7 @@ def _noise(logs: Floats, mask: NDArray[np.bool_]) -> float:
             values = differences
             orders[axis] += 1
     gain = math.prod(math.comb(2 * order, order) for order in orders)
-    return float(np.nanmean(np.vecdot(values, values))) / gain if any(orders) else 0.0
+    return float(np.nanmean(np.vecdot(values, values))) / gain if any(orders) else None
 
 
 def _own_weights(smooth: Smooth, sigmas: Floats, mask: NDArray[np.bool_]) -> Floats:
@@ -62,22 +63,35 @@ def best_sigmas(
         return logm(smooth(P, sigmas, None if mask.all() else mask, 0), n_jobs=n_jobs)
 
     logs = smoothed_logs(np.zeros(mask.ndim))
-    noise, finest = _noise(logs, mask), spacing[np.greater(mask.shape, 1)].min(initial=np.inf)
-    if not noise:
-        return np.zeros(mask.ndim)
+    finest = spacing[np.greater(mask.shape, 1)].min(initial=np.inf)
 
     def widths(octave: float) -> Floats:
         return np.asarray(_FINEST * finest * 2**octave / spacing)
 
+    def squares(octave: float) -> float:
+        changes = smoothed_logs(widths(octave)) - logs
+        return float(np.vdot(changes, changes))
+
+    def freedom(octave: float) -> float:
+        """‖I − S‖², or `squares` for noise of v = 1. A squared Gaussian is half an octave finer."""
+        own, finer = (_own_weights(smooth, widths(each), mask) for each in (octave, octave - 0.5))
+        return float(np.sum(1 - 2 * own + own**2 / finer))
+
+    start, noise = 0.0, _noise(logs, mask)
+    if noise is None and len(logs) > 1:
+        # Few voxels touch. The noise is what the least width that joins many of them removes.
+        joined = next(each for each in itertools.count(0.0, 0.5) if freedom(each) > 0.1 * len(logs))
+        start, noise = joined - 1, squares(joined) / freedom(joined)
+    if not noise:
+        return np.zeros(mask.ndim)
+
     @functools.cache
     def risk(octave: float) -> float:
-        changes = smoothed_logs(widths(octave)) - logs
-        trace = _own_weights(smooth, widths(octave), mask).sum()
-        return float(np.vdot(changes, changes) + 2 * noise * trace)
+        return squares(octave) + 2 * noise * float(_own_weights(smooth, widths(octave), mask).sum())
 
     best = next(
         octave
-        for octave in itertools.count(0.0, 0.5)
+        for octave in itertools.count(start, 0.5)
         if (widths(octave) > mask.shape).all() or risk(octave + 0.5) >= risk(octave)
     )
     for step in 0.25, 0.125:
