@@ -81,6 +81,15 @@ def test_copies_of_rows_add_nothing(rng, kind, jitter):
     assert matrix_error(model.loo_predict(), once.loo_predict()[position]) < 1e-6 + 100 * jitter
 
 
+@pytest.mark.parametrize("decimals", [1, 2])
+@pytest.mark.parametrize("order", [1, -1])
+def test_copies_with_rounded_points_add_nothing(rng, decimals, order):
+    field = Waves(rng, 2, 2)
+    X, P = field.table(100, 0.3)
+    model = fit(np.vstack([X, X.round(decimals)][::order]), np.vstack([P, P]))
+    assert error(model, field) < 1.3 * error(fit(X, P), field)
+
+
 @pytest.mark.parametrize("repeatability", [1e-7, 1e-5, 1e-4, 1e-3, 0.05])
 def test_close_replicates_do_not_switch_smoothing_off(rng, repeatability):
     field = Waves(rng, 2, 2)
@@ -149,6 +158,39 @@ def test_a_constant_column_is_ignored(rng):
     assert matrix_error(model.predict(Q), fit(X, P).predict(X)) < 1e-7
     again = sk.SPDGaussianProcess(model.kernel_, model.length_scales_, model.noise_).fit(Q, P)
     assert matrix_error(again.predict(Q), model.predict(Q)) < 1e-10
+
+
+@pytest.mark.parametrize(("count", "code"), [(10, -9999), (60, -9999), (20, 1e20)])
+def test_a_code_for_missing_values_does_not_hide_its_column(rng, count, code):
+    field = Waves(rng, 2, 2)
+    X, P = field.table(100, 0.2)
+    X[:count, 0] = code
+    assert error(fit(X, P), field) < 1.5 * error(fit(X[count:], P[count:]), field)
+
+
+@pytest.mark.parametrize("offset", [[1000, 0], [1000, -300]])
+@pytest.mark.parametrize("sites", [2, 5])
+def test_distant_sites_keep_their_detail(rng, sites, offset):
+    field, places = Waves(rng, 2, 2), np.outer(np.arange(150) % sites, offset)
+    X = places + rng.uniform(0, 1, (150, 2))
+    P = field.measure(X, 0.15)
+    given = sk.SPDGaussianProcess(length_scales=0.5).fit(X, P)
+    assert error(fit(X, P), field) < 1.3 * error(given, field)
+
+
+def test_settings_with_jitter_are_still_joined(rng):
+    field, X = Waves(rng, 2, 2), rng.uniform(0, 1, (120, 2))
+    X[:, 0] = np.arange(120) % 6 / 5
+    P = field.measure(X, 0.2)
+    jittered = fit(X + rng.normal(0, [1e-4, 0], X.shape), P)
+    assert error(jittered, field) < 1.1 * error(fit(X, P), field)
+
+
+def test_a_few_samples_give_no_wild_trend(rng):
+    for n in [3, 4] * 15:
+        X, P = Waves(rng, 4, 4, frequency=1).table(n, 0.1)
+        far = fit(X, P).predict(rng.normal(0, 20, (50, 4)))
+        assert sk.riemann_distance(far, P[0]).max() < 10
 
 
 def test_one_wild_value_does_not_hide_its_column(rng):

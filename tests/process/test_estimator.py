@@ -35,6 +35,17 @@ def test_grids_types_and_dask(model):
     assert matrix_error(sk.unpack(out, "lower"), expected) < 1e-5
 
 
+def test_large_coefficients_cancel_alike_in_every_call(rng):
+    field, axes = Waves(rng, 2, 3), [np.linspace(0, 1, 5), np.linspace(0, 1, 300)]
+    model = sk.SPDGaussianProcess().fit(*field.table(200, 0))
+    points = np.stack(np.meshgrid(*axes, indexing="ij"), -1)
+    expected = model.predict(points)
+    assert matrix_error(expected, field(points)) < 0.01
+    assert matrix_error(model.predict_grid(*axes), expected) < 1e-9
+    assert matrix_error(model.predict(points, dtype=np.float32), expected) < 1e-6
+    assert matrix_error(model.predict_grid(*axes, dtype=np.float32), expected) < 1e-6
+
+
 def test_the_same_bits_on_any_threads(rng):
     table, Q = Waves(rng, 2, 2).table(200, 0.1), rng.uniform(0, 1, (3000, 2))
     one, three = (sk.SPDGaussianProcess(n_jobs=n_jobs).fit(*table) for n_jobs in (1, 3))

@@ -40,8 +40,8 @@ class SPDGaussianProcess(FieldEstimator):
         A known field B, from points (m, d) to SPD matrices (m, p, p). What is fitted is then
         B^(-1/2) P B^(-1/2).
     n_jobs : int
-        Threads for kernels and predictions; -1 for every usable CPU. The factorisations of `fit`
-        run on the threads of SciPy's BLAS.
+        Threads for kernels and predictions; -1 for every usable CPU. The matrix products of `fit`,
+        `radius`, `sample` and `suggest` run on the threads of the BLAS, which this does not limit.
     progress : bool
         Whether fits and predictions show a tqdm bar.
     """

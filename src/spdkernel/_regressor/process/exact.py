@@ -44,6 +44,14 @@ def _slopes(prior: Prior, X: Floats) -> Floats:
     return slopes
 
 
+def _closed_up(X: Floats, scales: Floats) -> Floats:
+    """X over its scales, with gaps that no kernel reaches across shortened, to keep the digits."""
+    order, Z = X.argsort(0), np.zeros(X.shape)
+    gaps = np.diff(np.take_along_axis(X, order, 0), axis=0) / scales
+    np.put_along_axis(Z, order[1:], np.minimum(gaps, 100).cumsum(0), 0)
+    return Z
+
+
 class Likelihood:
     """`loss` is minus the logarithm of the restricted likelihood, up to a constant.
 
@@ -84,7 +92,7 @@ class Likelihood:
             by_shared = chosen.shared * (together - W.trace() / 2)
         W *= _slopes(chosen.prior, data.X).T
         np.fill_diagonal(W, 0)
-        Z = (data.X - data.X.mean(0)) / chosen.prior.length_scales
+        Z = _closed_up(data.X, chosen.prior.length_scales)
         sums = blas.dsymm(1.0, W, np.column_stack([np.ones(len(Z)), Z]), lower=1)
         return np.append((Z * (Z * sums[:, :1] - sums[:, 1:])).sum(0), [by_noise, by_shared])
 

@@ -103,3 +103,18 @@ def spreads(X: Floats) -> Floats:
     rounding, middle = 1e-14 * np.abs(X).max(0), np.ptp(np.quantile(X, [0.1, 0.9], axis=0), axis=0)
     robust = np.minimum(X.std(0), np.where(middle > 1e6 * rounding, middle, np.inf))
     return np.where(np.ptp(X, axis=0) > rounding, robust, np.inf)
+
+
+def cluster_spreads(X: Floats) -> Floats:
+    """Each column's spread within clusters, which end at gaps far wider than most.
+
+    Study sites make such clusters, and so does a code such as −9999 among real values.
+    """
+    within = spreads(X)
+    for k in np.flatnonzero(np.isfinite(within)):
+        values = np.unique(X[:, k])
+        gaps = np.diff(values)
+        ends = np.flatnonzero(gaps > 10 * np.quantile(gaps, 0.8, method="lower"))
+        clusters = [each for each in np.split(values, ends + 1) if len(each) > 1]
+        within[k] = np.concatenate([each - each.mean() for each in clusters]).std()
+    return within

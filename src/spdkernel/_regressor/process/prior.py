@@ -26,8 +26,7 @@ class Prior:
     n_jobs: int = -1
 
     def gram(self, A: Floats, B: Floats) -> Floats:
-        # Shifting first keeps the digits of predictors far from zero, such as dates.
-        a, b = (A - B[0]) / self.length_scales, (B - B[0]) / self.length_scales
+        a, b = ((each - origin(B)) / self.length_scales for each in (A, B))
         return self.kernel(a, b, n_jobs=self.n_jobs)
 
 
@@ -49,7 +48,7 @@ class Basis:
         from scipy.linalg.lapack import dpstrf, dtrtri
 
         if len(X) > 2 * most:
-            outlying = _farthest_first((X - X[0]) / prior.length_scales, most // 2)
+            outlying = _farthest_first((X - origin(X)) / prior.length_scales, most // 2)
             X = X[np.union1d(outlying, subset(len(X), 2 * most - len(outlying)))]
         factor, order, rank, _ = dpstrf(prior.gram(X, X).T, tolerance, lower=1, overwrite_a=1)
         count = min(rank, most)
@@ -68,6 +67,14 @@ class Basis:
         """k(x)ᵀc for each row, for coefficients of shape (m, ...)."""
         grams = (self.prior.gram(X[rows], self.centers) for rows in blocks(len(X)))
         return np.concatenate([np.tensordot(gram, coefficients, 1) for gram in grams])
+
+
+def origin(X: Floats) -> Floats:
+    """A shift that keeps the digits of predictors far from zero, such as dates.
+
+    It is the point of their range nearest zero. A row would not do: it may hold a code like 1e20.
+    """
+    return np.asarray(np.clip(0, X.min(0), X.max(0)))
 
 
 def blocks(count: int) -> list[slice]:

@@ -18,17 +18,19 @@ from ..._support.arrays import Floats
 from ..._support.jobs import Jobs
 from ...kernels import Gaussian, Matern
 from .exact import Likelihood
-from .observations import LEAST_NOISE, Hyperparameters, Observations, spreads
+from .observations import LEAST_NOISE, Hyperparameters, Observations, cluster_spreads, spreads
 from .options import Options
-from .prior import Prior, subset
+from .prior import Prior, origin, subset
 from .sparse import CENTERS
 
 _SCATTER = 0.7  # The prior's standard deviation of each log length scale about their mean.
+_EXTENT = 3.0  # Of a column, in its spreads.
 _SCALE_BOUNDS = math.log(1e-6), math.log(1e3)
 _NOISE_BOUNDS = math.log(10 * LEAST_NOISE), math.log(1e4)
 
-# The gains in log likelihood that a rougher kernel must bring, and a noise that replicates lack.
-_FOR_ROUGHNESS, _FOR_HIDDEN_NOISE = 0.2, 3.0
+# The gains in log likelihood that a rougher kernel must bring, a noise that replicates lack, and
+# a change of units.
+_FOR_ROUGHNESS, _FOR_HIDDEN_NOISE, _FOR_UNITS = 0.2, 3.0, 1.0
 
 
 class _Optimum(NamedTuple):
@@ -64,13 +66,17 @@ class _Search:
 
         Scales far below the gaps between samples would fit any noise as well as noise does, and
         give a field of spikes. So their mean is kept from falling much below the usual gap.
+        Scales far above the samples' extent make the field a polynomial of huge amplitude, which
+        the likelihood of a few samples cannot rule out. So the mean is held from above too.
         """
         gradient = np.zeros(len(logs))
         if not (own := logs[:-2][self.learned]).size:
             return 0.0, gradient
-        departures, shortfall = own - own.mean(), min(own.mean() - self.log_gap, 0)
-        gradient[:-2][self.learned] = (departures + shortfall / len(own)) / _SCATTER**2
-        return (departures @ departures + shortfall**2) / (2 * _SCATTER**2), gradient
+        log_extent = math.log(_EXTENT * math.sqrt(len(own)))
+        departures = own - own.mean()
+        beyond = min(own.mean() - self.log_gap, 0) + max(own.mean() - log_extent, 0)
+        gradient[:-2][self.learned] = (departures + beyond / len(own)) / _SCATTER**2
+        return (departures @ departures + beyond**2) / (2 * _SCATTER**2), gradient
 
     def start(self, noise: float, shared: float = -np.inf) -> Floats:
         """The best of a few common scales, from the gaps between samples to their whole extent."""
@@ -108,6 +114,14 @@ class _Search:
         return _Optimum(found.fun * count, logs, self)
 
 
+def _first_optimum(data: Observations, options: Options, units: Floats) -> _Optimum:
+    """With the smoothest kernel and no shared error."""
+    points = np.unique(((data.X - origin(data.X)) / units).round(6), axis=0)
+    log_gap = math.log(np.median(KDTree(points).query(points, [2])[0])) if len(points) > 1 else 0
+    search = _Search(data, options.kernels[0], options.scales, options.noise, units, log_gap)
+    return search.descend(search.start(noise=-1.5))
+
+
 def tune(data: Observations, options: Options, copies: float, jobs: Jobs) -> Hyperparameters:
     """`data` has no weights of zero. `copies` is how many equal rows each one stands for.
 
@@ -122,11 +136,19 @@ def tune(data: Observations, options: Options, copies: float, jobs: Jobs) -> Hyp
             "X needs at least two different samples with positive weight to learn from; got one. "
             "Otherwise give kernel, length_scales and noise"
         )
-    units, data = spreads(data.X), data.take(subset(len(data.X), CENTERS))
-    points = np.unique(((data.X - data.X[0]) / units).round(6), axis=0)
-    log_gap = math.log(np.median(KDTree(points).query(points, [2])[0])) if len(points) > 1 else 0
-    search = _Search(data, smoothest, options.scales, options.noise, units, log_gap)
-    best = search.descend(search.start(noise=-1.5))
+    wide, data = spreads(data.X), data.take(subset(len(data.X), CENTERS))
+    best = _first_optimum(data, options, wide)
+
+    # The field may change within a column's clusters, or only between them. The clustered columns
+    # are tried at their narrow spreads all together, and then each is tried the other way.
+    narrow = cluster_spreads(data.X)
+    clustered = (narrow < wide / 4) & (options.scales is None)
+    changes = np.vstack([clustered, np.diag(clustered)])
+    for change in np.unique(changes[changes.any(1)], axis=0)[::-1]:
+        is_narrow = (best.search.units < wide) ^ change
+        other = _first_optimum(data, options, np.where(is_narrow, narrow, wide))
+        best = other if other.loss < best.loss - _FOR_UNITS else best
+    search = best.search
 
     # Replicates may agree better with each other than with the field. But where the likelihood
     # cannot tell, as with a few levels of a factor, they are believed.
@@ -141,7 +163,7 @@ def tune(data: Observations, options: Options, copies: float, jobs: Jobs) -> Hyp
     for done, kernel in enumerate(rougher, 1):
         jobs.report(done / len(options.kernels))
         # A rougher kernel fits the same field with longer scales, and so a greater amplitude.
-        start = best.logs + np.append(np.full(len(units), 0.5), [-0.7, -0.7])
+        start = best.logs + np.append(np.full(len(wide), 0.5), [-0.7, -0.7])
         other = replace(best.search, kernel=kernel).descend(start, best.loss)
         if other.loss > best.loss - _FOR_ROUGHNESS:
             break
