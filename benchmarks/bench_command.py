@@ -31,21 +31,32 @@ def in_new_folder(work):
         return work(Path(folder))
 
 
-def only_writing(count, folder):
-    block = np.ones(count // SIZE, np.uint8)
-    with (folder / "bytes").open("wb") as file:
-        for _ in range(SIZE):
+def only_writing(count, path):
+    block = np.ones(1 << 20, np.uint8)
+    with path.open("wb") as file:
+        for _ in range(count // len(block)):
             file.write(block)
 
 
-def grid_case(field, suffix):
-    grid, name = Grid.spanning(SIZE, "srgb", "float32", "upper"), Path(f"grid{suffix}")
-    plain = functools.partial(only_writing, grid.file_size(name))
-    return Case(
-        f"{SIZE}³ grid to {suffix}, float32, process with the CIEDE2000 baseline",
-        lambda: in_new_folder(lambda folder: grid.write(folder / name, grid.pieces(field), "")),
-        [Rival("only writing the bytes", lambda: in_new_folder(plain), 0.5, compared=False)],
-    )
+def grid_speeds(field, dtype):
+    grid = Grid.spanning(SIZE, "srgb", dtype, "upper")
+
+    def speed(suffix):
+        """In GB a second, apart from the deleting. With no suffix, of only writing bytes."""
+        with tempfile.TemporaryDirectory() as folder:
+            size = grid.file_size(path := Path(folder, f"grid{suffix}"))
+            if suffix:
+                return size / timed(lambda: grid.write(path, grid.pieces(field), ""))[1] / 1e9
+            return size / timed(lambda: only_writing(size, path))[1] / 1e9
+
+    def measure():
+        # The first to use so much page cache may be slowed by it, so plain writing runs last too.
+        first, *speeds, last = map(speed, ("", *SUFFIXES, ""))
+        plain = max(first, last)
+        ratios = (f"{name} {own / plain:.2f}×" for name, own in zip(SUFFIXES, speeds, strict=True))
+        return f"{', '.join(ratios)} the speed of only writing the bytes ({plain:.1f} GB/s)"
+
+    return Figure(f"{SIZE}³ {dtype} grid, process with the CIEDE2000 baseline", measure, "≥ 0.5×")
 
 
 def whole_run(line, target=""):
@@ -63,8 +74,8 @@ def whole_run(line, target=""):
 def cases():
     field = sk.SPDGaussianProcess(baseline=color.ciede2000_metric)
     field.fit(*sk.datasets.load_rit_dupont())
-    for suffix in SUFFIXES:
-        yield grid_case(field, suffix)
+    yield grid_speeds(field, "float32")
+    yield grid_speeds(field, "float64")
     yield whole_run(f"ellipsoids.csv --size {SIZE} --dtype float32 --output grid.zarr", "≤ 200 MB")
     yield whole_run("--size 128")
     yield whole_run("pairs.csv --standards standards.csv --report tolerances.csv")

@@ -29,7 +29,8 @@ SUFFIXES = ".npy", ".npz", ".zarr"
 
 _WHOLE_SPACE = (0, -128, -128), (100, 127, 127)
 _DIMENSIONS = "L", "a", "b"
-_BAND_BYTES, _AHEAD = 3 << 20, 2  # The size of a piece, and how many are predicted ahead.
+_BAND_BYTES = 2 << 20  # Small enough to stay in the cache until it is written.
+_MOST_AT_ONCE = 4  # Of pieces being predicted. More threads than this share them.
 
 
 class Variable(NamedTuple):
@@ -79,9 +80,11 @@ class Grid:
         A piece stays valid while the next one is in use, and no longer.
         """
         (L, a, b), bands = self.axes, self.bands
-        field, jobs = estimator._fitted().field, Jobs(estimator.n_jobs)
+        field, threads = estimator._fitted().field, Jobs(estimator.n_jobs).threads()
+        workers = min(threads, _MOST_AT_ONCE)
+        jobs, ahead = Jobs(threads // workers), 2 * workers
         roots = grid_roots(field.baseline, [L, a, b], jobs)
-        buffers = np.empty((_AHEAD + 2, len(a[bands[0]]), *self.shape[2:]), self.dtype)
+        buffers = np.empty((ahead + 2, len(a[bands[0]]), *self.shape[2:]), self.dtype)
 
         def predict(out: NDArray[Any], k: int, rows: slice) -> NDArray[Any]:
             axes, out = [L[k : k + 1], a[rows], b], out[None, : len(a[rows])]
@@ -89,10 +92,10 @@ class Grid:
             return out
 
         coming: deque[Future[NDArray[Any]]] = deque()
-        with ThreadPoolExecutor(1) as pool:
+        with ThreadPoolExecutor(workers) as pool:
             for out, (k, rows) in zip(cycle(buffers), product(range(len(L)), bands)):
                 coming.append(pool.submit(predict, out, k, rows))
-                if len(coming) > _AHEAD:
+                if len(coming) > ahead:
                     yield coming.popleft().result()
             for each in coming:
                 yield each.result()
