@@ -1,6 +1,5 @@
 """The command: a grid to a file beside only writing its bytes, its memory, and whole runs."""
 
-import functools
 import shutil
 import subprocess
 import sys
