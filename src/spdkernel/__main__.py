@@ -70,12 +70,16 @@ def _run(options: argparse.Namespace) -> None:
         table, title = tables.EllipsoidTable(*datasets.load_rit_dupont()), "RIT-DuPont"
     standards = options.standards and read(tables.read_standards, options.standards)
     batches = options.judge and read(tables.read_batches, options.judge, standards)
-    if options.visual:
-        if not isinstance(table, tables.PairTable):
-            raise ValueError(f"{title}: --visual is only for a table of judged pairs")
-        table = table._replace(visual=table.visual / options.visual)
+    if options.baseline == "auto" and isinstance(table, tables.VerdictTable):
+        options.baselines.append(
+            "cmc"
+        )  # Many inspectors follow it, and few verdicts cannot learn it.
 
     try:
+        if isinstance(table, tables.PairTable):
+            table = compare_observations.in_tolerances(table, options.visual)
+        elif options.visual:
+            raise ValueError("--visual is only for a table of judged pairs")
         if isinstance(table, tables.EllipsoidTable):
             choice = compare_ellipsoids.choose(table, title, options.baselines, shown)
         else:

@@ -83,7 +83,7 @@ def test_the_formula_is_chosen_when_nothing_beats_it(run):
 def test_the_formula_is_dropped_only_on_good_evidence(run):
     pd.read_csv("ex/verdicts.csv", skiprows=1)[:15].to_csv("few.csv")
     run("few.csv --standards ex/standards.csv --report r.csv --no-picture")
-    assert pd.read_csv("r.csv")["dC"].iloc[-1] > 3  # Of a vivid red; the truth is 4.7.
+    assert pd.read_csv("r.csv")["dC"].iloc[-1] > 2.5  # A vivid red: truly 4.7, and 1.1 by CIELAB.
 
     pairs = pd.read_csv("ex/pairs.csv", skiprows=1)
     lengths = np.linalg.norm(pairs.to_numpy()[:, :3] - pairs.to_numpy()[:, 3:6], axis=1)
@@ -104,6 +104,41 @@ def test_each_kind_of_table_gives_the_simulated_panels_tolerances(run, kind):
     assert ((low < found) & (found < high)).all()
     assert ((low < truth) & (truth < high)).mean() > 0.7
     assert imread("p.png").std() > 0.05
+
+
+def test_a_mistyped_pair_is_named_and_changes_nothing(run):
+    pairs = pd.read_csv("ex/pairs.csv", skiprows=1)
+    pairs.drop(7).to_csv("without.csv")
+    pairs.loc[7, "dV"] *= 100
+    pairs.to_csv("with.csv")
+    for name in "without", "with":
+        printed = run(f"{name}.csv --standards ex/standards.csv --report {name}.xlsx --no-picture")
+    assert f"mistyped, 1 in all:\n  ({pairs.L1[7]:g}, " in printed.out
+    pd.testing.assert_frame_equal(pd.read_excel("with.xlsx"), pd.read_excel("without.xlsx"))
+
+
+def test_a_rating_scale_needs_its_limit(run):
+    pairs = pd.read_csv("ex/pairs.csv", skiprows=1)
+    pairs.assign(dV=25 * pairs.dV).to_csv("rated.csv")
+    with pytest.raises(SystemExit, match="just tolerated with --visual"):
+        run("rated.csv")
+    rated, plain = (
+        run(f"{line} --baseline --no-picture").out.split("\n", 1)[1]
+        for line in ("rated.csv --visual 25", "ex/pairs.csv")
+    )
+    assert rated == plain
+
+
+def test_a_history_of_few_rejections_by_cmc_gives_its_tolerances(run, rng):
+    standards = rng.uniform([25, -40, -40], [85, 40, 40], (300, 3))
+    batches = standards + rng.normal(0, 0.45, standards.shape)
+    history = pd.DataFrame(np.c_[standards, batches], columns=["L1", "a1", "b1", "L2", "a2", "b2"])
+    accepted = color.segment_length(color.cmc_metric, standards, batches) < 1
+    history.assign(verdict=accepted).to_csv("t.csv")
+    run("t.csv --standards ex/standards.csv --report r.csv --no-picture")
+    report = pd.read_csv("r.csv")
+    truth = color.Ellipsoids(report[LAB], color.cmc_metric(report[LAB])).tolerances()
+    np.testing.assert_allclose(report[TOLERANCES], truth, rtol=0.25)
 
 
 def test_a_batch_on_either_side_of_a_reported_tolerance(run):

@@ -105,7 +105,8 @@ def _parser() -> argparse.ArgumentParser:
         default="auto",
         const="ciede2000",
         type=str.lower,
-        help="the formula to depart from (default: ciede2000, or none if clearly better)",
+        help="the formula to depart from (default: ciede2000 or, for verdicts, cmc; "
+        "none if clearly better)",
     )
     add(
         "--visual",

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
+from matplotlib.ticker import MaxNLocator
 
 from .. import plot
 from .._support.arrays import Floats
@@ -134,7 +135,9 @@ def _uncertainty(ax: Axes, choice: Choice, section: _Section, level: float) -> N
     lattice, _ = section.lattice(24)
     low, high = choice.intervals(lattice, level)
     percent = 100 * (np.sqrt(high / low).max(axis=-1) - 1)
-    shading = ax.contourf(lattice[0, :, 1], lattice[:, 0, 2], percent, cmap="YlOrRd")
+    # From zero, or an even uncertainty would be painted as sure in one place and unsure in another.
+    levels = MaxNLocator(12, steps=[1, 2, 5, 10]).tick_values(0, percent.max())
+    shading = ax.contourf(lattice[0, :, 1], lattice[:, 0, 2], percent, levels, cmap="YlOrRd")
     shading.set_clip_path(section.outline(ax))
     ax.figure.colorbar(shading, format="±%g%%", shrink=0.8)
     near = choice.colors[np.abs(choice.colors[:, 0] - section.lightness) <= _NEAR]

@@ -18,6 +18,7 @@ from .._support.storage import State
 from ._checks import as_magnitudes
 from ._ciede2000 import ciede2000_metric
 from ._ellipsoids import Ellipsoids
+from ._learning import outliers
 from ._learning.field import LearnedField
 from ._learning.metric import Factors
 from ._learning.model import Auto, Baselines, ObserverModel, as_judged, as_setting
@@ -104,7 +105,8 @@ class DifferenceModel(ObserverModel):
     ) -> Self:
         """Fits CIELAB pairs (..., 3) to their visual differences (...). Needs SciPy.
 
-        `visual` may be one number, for pairs at a threshold. Pairs of equal colours are left out.
+        `visual` may be one number, for pairs at a threshold. Pairs of equal colours are left out,
+        and so are those that look mistyped, which `outliers_` marks.
         Each label in `sources`, such as an observer or a laboratory, gets its own unit, exponent
         and factors, and the model keeps what they share.
 
@@ -114,13 +116,16 @@ class DifferenceModel(ObserverModel):
         exponent = as_setting("exponent", self.exponent, (), 0.1, 2.0)
         segments = as_segments("lab1", lab1, "lab2", lab2)
         judged = as_judged(segments, sample_weight, sources, _FEWEST_PAIRS)
-        visual = as_magnitudes("visual", visual, segments.shape)[judged.kept]
-        if not (totals := np.bincount(judged.pairs.sources, visual)).all():
+        visual = as_magnitudes("visual", visual, segments.shape)
+        if not (totals := np.bincount(judged.pairs.sources, visual[judged.kept])).all():
             which = (
                 f"of source {judged.labels[totals.argmin()]!r}" if totals.any() else "that counts"
             )
             raise ValueError(f"visual is zero for every pair {which}")
-        observed = visual, judged.weights, judged.pairs.sources
+        judged = judged.without(
+            outliers.among_differences(judged.pairs, visual[judged.kept], exponent)
+        )
+        observed = visual[judged.kept], judged.weights, judged.pairs.sources
         learned = self._learn(judged, Differences(*observed, exponent), Differences(*observed, 1.0))
         scale, factors = _scale_and_factors(learned.factors, learned.steepness)
         own = {label: _scale_and_factors(*each) for label, each in learned.of_sources.items()}

@@ -11,6 +11,7 @@ from .._support.arrays import Floats
 from ._ciede2000 import ciede2000_metric
 from ._ellipsoids import Ellipsoids
 from ._fits import as_verdicts, require_informative, require_not_reversed
+from ._learning import outliers
 from ._learning.metric import Factors
 from ._learning.model import Auto, Baselines, ObserverModel, as_judged
 from ._learning.responses import Verdicts
@@ -58,7 +59,8 @@ class VerdictModel(ObserverModel):
 
         `accepted` is true or false, or the share of verdicts that accepted; `sample_weight` then
         counts those verdicts. Each label in `sources`, such as an inspector or a customer, gets its
-        own factors and slope, and the model keeps what they share.
+        own factors and slope, and the model keeps what they share. A lone batch that was accepted
+        far past the limit is left out as mistyped, and `outliers_` marks it.
 
         `held_out_` is each P(accept) without that cell of colour space, under the prior that all
         the verdicts chose. `held_out_error_` is its mean log loss, and `formula_error_` that of the
@@ -68,7 +70,9 @@ class VerdictModel(ObserverModel):
 
         segments = as_segments("standards", standards, "batches", batches)
         judged = as_judged(segments, sample_weight, sources, 2)
-        shares = as_verdicts(accepted, segments.shape)[judged.kept]
+        shares = as_verdicts(accepted, segments.shape)
+        judged = judged.without(outliers.among_verdicts(judged.pairs, shares[judged.kept]))
+        shares = shares[judged.kept]
         require_informative(shares, "sample_weight", float(judged.weights.sum()))
         response, opposite = Verdicts(shares, judged.weights), Verdicts(1 - shares, judged.weights)
         metrics = ciede2000_metric(judged.pairs.midpoints, n_jobs=1)

@@ -39,6 +39,19 @@ class Judged(NamedTuple):
     pairs: Pairs
     weights: Floats
     labels: list[Any]
+    outliers: NDArray[np.bool_]
+
+    def without(self, outliers: NDArray[np.bool_]) -> Judged:
+        """Sets aside these of the kept pairs, but never all of a source's."""
+        sources = self.pairs.sources
+        outliers = outliers & (np.bincount(sources, ~outliers) > 0)[sources]
+        if not outliers.any():
+            return self
+        marked = np.zeros_like(self.kept)
+        marked[self.kept] = outliers
+        kept = self.kept & ~marked
+        pairs = Pairs(self.segments.select(kept), sources[~outliers])
+        return Judged(self.segments, kept, pairs, self.weights[~outliers], self.labels, marked)
 
 
 def as_judged(
@@ -64,7 +77,8 @@ def as_judged(
         labels = names[present].tolist()
     if len(labels) > _MOST_SOURCES:
         raise ValueError(f"sources has {len(labels)} labels; at most {_MOST_SOURCES} are allowed")
-    return Judged(segments, kept, Pairs(segments.select(kept), numbers), weights[kept], labels)
+    pairs = Pairs(segments.select(kept), numbers)
+    return Judged(segments, kept, pairs, weights[kept], labels, np.zeros_like(kept))
 
 
 def as_setting(name: str, value: Any, shape: tuple[int, ...], least: float, most: float) -> Any:
@@ -108,6 +122,7 @@ class ObserverModel(Estimator, Stored):
     ridge_: tuple[float, float]
     centers_: Floats
     departures_: Floats
+    outliers_: NDArray[np.bool_]
     held_out_: Floats
     held_out_error_: float
     formula_error_: float
@@ -158,6 +173,7 @@ class ObserverModel(Estimator, Stored):
             "baseline_": baseline,
             "baseline_errors_": tuple(errors),
             "ridge_": results.ridge(found),
+            "outliers_": judged.outliers,
             "held_out_": held_out,
             "held_out_error_": min(errors),
             "formula_error_": plain.error(held_out_links(formula)),

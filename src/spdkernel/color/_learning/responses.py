@@ -16,7 +16,7 @@ from ..._support.arrays import Floats
 from .._stress import stress
 
 _LEAST_SPREAD = 0.1  # Visual differences that vary less than this share say nothing of an exponent.
-_TYPICAL_EXPONENT, _TYPICAL_SLOPE = 0.85, 4.0
+TYPICAL_EXPONENT, _TYPICAL_SLOPE = 0.85, 4.0
 
 
 class Differences:
@@ -25,6 +25,7 @@ class Differences:
     has_noise: ClassVar = True
     # Prior standard deviations of log size and of the steepness, and of each among the sources.
     deviations: ClassVar = 3.0, 0.25, 1.0, 0.3
+    contrast_deviations: ClassVar = 0.18, 0.1  # Of lightness against the rest, and chroma to hue.
 
     def __init__(
         self, visual: Floats, weights: Floats, sources: Indices, exponent: float | None
@@ -41,7 +42,7 @@ class Differences:
 
     def exponents(self, steepness: Floats, is_free: Any) -> tuple[Floats, Floats]:
         """Those that are free lie from 0.5 to 1.5. Their derivatives come second."""
-        bent = np.tanh(steepness + np.arctanh(2 * _TYPICAL_EXPONENT - 2))
+        bent = np.tanh(steepness + np.arctanh(2 * TYPICAL_EXPONENT - 2))
         return np.where(is_free, 1 + bent / 2, self._given), is_free * (1 - bent**2) / 2
 
     def link(self, rows: Indices, x: Floats, steepness: Floats) -> tuple[Floats, Floats, Floats]:
@@ -93,6 +94,8 @@ class Verdicts:
 
     has_noise: ClassVar = False
     deviations: ClassVar = 1.5, 0.8, 0.3, 0.3
+    # What is accepted varies more than what is seen: whole industries double kL.
+    contrast_deviations: ClassVar = 0.4, 0.2
 
     def __init__(self, accepted: Floats, weights: Floats) -> None:
         self._accepted, self.weights = accepted, weights

@@ -20,7 +20,7 @@ _TYPICAL_LENGTH, _LENGTH_SPREAD = 27.0, 0.5
 _MOST_CENTERS, _UNEXPLAINED = 200, 0.02
 
 # Typical standard deviations of the unknowns, and the spread of each group's log variance.
-_CONTRASTS, _FIELD, _SOURCE_CONTRASTS, _CELL_SIZE = (0.18, 0.1), (0.2, 0.2), (0.15, 0.1), 0.1
+_FIELD, _SOURCE_CONTRASTS, _CELL_SIZE = (0.2, 0.2), (0.15, 0.1), 0.1
 _SPREAD = 2.0
 
 # A small panel's quirks look like strong evidence. So variances stay at most typical up to this
@@ -70,8 +70,8 @@ def _from_zero(design: Design, prior: Hyperprior) -> Approximation:
 
 
 def _hyperprior(pairs: Pairs, response: Response, ridge: Ridge | None, length: float) -> Hyperprior:
-    shared, own = response.deviations[:2], response.deviations[2:]
-    typical = np.array([*_CONTRASTS, *shared, *_FIELD, *_SOURCE_CONTRASTS, *own, _CELL_SIZE]) ** 2
+    shared, own = (*response.contrast_deviations, *response.deviations[:2]), response.deviations[2:]
+    typical = np.array([*shared, *_FIELD, *_SOURCE_CONTRASTS, *own, _CELL_SIZE]) ** 2
     spreads, largest = np.full(len(typical), _SPREAD), np.full(len(typical), np.inf)
     is_relative = np.zeros(len(typical), bool)
     spreads[2:4] = 0
