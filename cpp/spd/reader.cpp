@@ -49,24 +49,28 @@ SPD_INLINE Mask<W> Reader<W>::mirrors(int i, int j, bool definite, const Lanes<W
 }
 
 template <int W>
-Mask<W> Reader<W>::load(Index start, bool definite) {
+bool Reader<W>::load(Index start) {
   Lanes<W>* __restrict a = matrix.data();
   source_.load(start, a);
-  // Most input is finite and symmetric to the last bit, which this sum shows at little cost.
-  Lanes<W> flaws = 0.0;
+  bool is_exact;
   with_size<W>(matrix.p(), [&](auto p) {
+    Lanes<W> flaws = 0.0;  // Zero times a number is zero, unless it is not finite.
     for (Index i = 0; i < p; ++i) {
       Lanes<W> row = a[i * p + i] * 0.0;
       for (Index j = 0; j < i; ++j) row += abs(a[i * p + j] - a[j * p + i]);
       flaws += row;
     }
+    is_exact = all(flaws == 0.0);
   });
-  Mask<W> sound = flaws == 0.0;
-  if (all(sound)) return sound;
+  return is_exact;
+}
 
+template <int W>
+Mask<W> Reader<W>::symmetrise(bool definite) {
   const Lanes<W> largest = definite ? 0.0 : matrix.largest_magnitude();
-  Mask<W> close = is_finite(flaws);
+  Mask<W> close = ~std::uint64_t{0};
   for (int i = 0; i < matrix.p(); ++i) {
+    close &= is_finite(matrix(i, i));
     for (int j = 0; j < i; ++j) close &= mirrors(i, j, definite, largest);
   }
   for (int i = 0; i < matrix.p(); ++i) {
@@ -76,12 +80,12 @@ Mask<W> Reader<W>::load(Index start, bool definite) {
       matrix(j, i) = select(close, middle, matrix(j, i));
     }
   }
-  return sound | close;
+  return close;
 }
 
 template <int W>
 void Reader<W>::require_symmetric(Index start, bool definite) {
-  const Mask<W> sound = load(start, definite);
+  const Mask<W> sound = symmetrise(definite);
   if (all(sound)) return;
   const int lane = first_lane(~sound);
   source_.require_finite(start + lane);
@@ -95,23 +99,23 @@ void Reader<W>::require_symmetric(Index start, bool definite) {
                          "; if that is only rounding, average the matrix with its transpose");
     }
   }
-  require_range(sound, source_, start, "a sum");
 }
 
 template <int W>
 void Reader<W>::symmetric(Index start) {
-  require_symmetric(start, false);
+  if (!load(start)) require_symmetric(start, false);
 }
 
 template <int W>
 void Reader<W>::definite(Index start, Spectrum<W>& spectrum, bool with_vectors) {
-  require_symmetric(start, true);
+  if (!load(start)) require_symmetric(start, true);
   spectrum.decompose(matrix, with_vectors);
   const Lanes<W> smallest = spectrum.smallest(), largest = spectrum.largest();
   const Mask<W> proven = smallest * (0.5 * limit()) > largest;
+  // The diagonal lies between the eigenvalues, so for most input they settle the range too.
+  if (all(proven & (smallest > 2 / kInputRange) & (largest < 0.5 * kInputRange))) return;
   const Mask<W> accepted = is_within(limit(), matrix, proven);
   if (!all(accepted)) refuse_indefinite(start, first_lane(~accepted));
-  if (all(proven)) return;
   spectrum.refine(matrix, smallest * condition_limit(matrix.p()) < largest, with_vectors);
   // The test above has shown this much, and rounding must not take an eigenvalue below it.
   const Lanes<W> floor = matrix.smallest_diagonal() * (0.5 / limit());
@@ -120,7 +124,7 @@ void Reader<W>::definite(Index start, Spectrum<W>& spectrum, bool with_vectors) 
 
 template <int W>
 void Reader<W>::definite(Index start, Cholesky<W>& cholesky) {
-  require_symmetric(start, true);
+  if (!load(start)) require_symmetric(start, true);
   cholesky.factor(matrix);
   const Mask<W> accepted = is_within(limit(), matrix, cholesky);
   if (!all(accepted)) refuse_indefinite(start, first_lane(~accepted));
@@ -128,7 +132,7 @@ void Reader<W>::definite(Index start, Cholesky<W>& cholesky) {
 
 template <int W>
 Mask<W> Reader<W>::accepts(Index start, Cholesky<W>& cholesky) {
-  const Mask<W> sound = load(start, true);
+  const Mask<W> sound = load(start) ? ~std::uint64_t{0} : symmetrise(true);
   cholesky.factor(matrix);
   return sound & is_within(limit(), matrix, cholesky);
 }

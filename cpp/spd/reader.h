@@ -39,8 +39,10 @@ class Reader {
   Matrices<W> matrix;
 
  private:
+  // Returns whether every lane is finite and symmetric to the last bit, as most input is.
+  bool load(Index start);
   // Returns the lanes that are finite and nearly symmetric. The others are left as they are.
-  Mask<W> load(Index start, bool definite);
+  Mask<W> symmetrise(bool definite);
   Mask<W> mirrors(int i, int j, bool definite, const Lanes<W>& largest) const;
   void require_symmetric(Index start, bool definite);
   [[noreturn]] void refuse_indefinite(Index start, int lane) const;
