@@ -116,11 +116,9 @@ SPD_INLINE Lanes<W> log_mantissa(const Lanes<W>& x, Lanes<W>& exponent) {
   static constexpr std::array kAtanh{2. / 3,  2. / 5,  2. / 7,  2. / 9,  2. / 11,
                                      2. / 13, 2. / 15, 2. / 17, 2. / 19, 2. / 21};
   constexpr std::uint64_t kOne = 0x3ff0000000000000, kRootHalf = 0x3fe6a09e667f3bcd;
-  const Mask<W> denormal = x < kSmallest;
-  const Bits<W> bits = (x * select(denormal, Lanes<W>(0x1p54), 1.0)).bits();
+  const Bits<W> bits = x.bits();
   const Bits<W> biased = (bits + (kOne - kRootHalf)) >> 52;
-  exponent = Lanes<W>::from_bits(biased | Lanes<W>(0x1p52).bits()) - (0x1p52 + 1023) -
-             keep(denormal, Lanes<W>(54.0));
+  exponent = Lanes<W>::from_bits(biased | Lanes<W>(0x1p52).bits()) - (0x1p52 + 1023);
   const Lanes<W> f = Lanes<W>::from_bits(bits - (biased << 52) + kOne) - 1.0;
   const Lanes<W> s = f / (2.0 + f), square = s * s;
   return f - s * (f - square * horner(square, kAtanh));  // 2 atanh(s), as 2s = f - s f.
@@ -178,7 +176,7 @@ SPD_INLINE Lanes<W> expm1(const Lanes<W>& x) {
   return select(abs(x) < 0.5, x * horner<1>(x, kInverseFactorials<16>), exp(x) - 1.0);
 }
 
-// Precondition: x is positive and finite.
+// Precondition: x is finite and at least kSmallest.
 template <int W>
 SPD_INLINE Lanes<W> log(const Lanes<W>& x) {
   Lanes<W> exponent;
@@ -193,8 +191,8 @@ SPD_INLINE Lanes<W> log1p(const Lanes<W>& x) {
   return log(sum) + (x - (sum - 1.0)) / sum;
 }
 
-// x^t for a positive, finite x. The exponent of x is multiplied exactly, so that a huge or tiny x
-// costs no digits.
+// x^t for a finite x >= kSmallest. The exponent of x is multiplied exactly, so that a huge or tiny
+// x costs no digits.
 template <int W>
 SPD_INLINE Lanes<W> pow(const Lanes<W>& x, double t) {
   Lanes<W> exponent;
