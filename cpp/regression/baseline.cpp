@@ -11,8 +11,8 @@ constexpr Index kLargestPlane = 1 << 20;
 template <int W>
 BlockStep baseline_step(const Array& baselines) {
   const int p = baselines.columns();
-  return [&baselines, root = Reader<W>(baselines), spectrum = Spectrum<W>(p),
-          cholesky = Cholesky<W>(p), matrix = Matrices<W>(p),
+  return [root = Reader<W>(baselines), spectrum = Spectrum<W>(p), cholesky = Cholesky<W>(p),
+          matrix = Matrices<W>(p),
           scratch = Matrices<W>(p)](QueryBlock& block, Block* packed) mutable {
     update_packed(packed, block.lanes, matrix, [&](int first) {
       root.definite(block.start + first, spectrum);
