@@ -17,7 +17,6 @@ class PhiInverseOnLanes : public PhiInverse {
  public:
   PhiInverseOnLanes(const PhiTable& table, bool extrapolates)
       : table_(table),
-        extrapolates_(extrapolates),
         is_out_of_range_(table.is_out_of_range()),
         matrix_(table.p),
         scratch_(table.p),
@@ -27,10 +26,10 @@ class PhiInverseOnLanes : public PhiInverse {
     if (table.form == Form::kInverse) cholesky_.emplace(table.p);
     if (extrapolates) {
       const double log_scale = std::log(table.scale);
-      lowest_ = std::log(table.smallest / kExtrapolationLimit) - log_scale;
-      highest_ = std::log(table.largest * kExtrapolationLimit) - log_scale;
+      bounds_.lowest = std::log(table.smallest / kExtrapolationLimit) - log_scale;
+      bounds_.highest = std::log(table.largest * kExtrapolationLimit) - log_scale;
       // Variables in different units spread the eigenvalues without making a matrix singular.
-      widest_ = std::log(std::max(0.5 * condition_limit(table.p), 1e6 * table.unit_ratio));
+      bounds_.widest = std::log(std::max(0.5 * condition_limit(table.p), 1e6 * table.unit_ratio));
     }
   }
 
@@ -40,7 +39,6 @@ class PhiInverseOnLanes : public PhiInverse {
     const Block norm = (form == Form::kIdentity ? table_.scale : 1.0) / total;
     for (Index k = 0, size = packed_size(table_.p); k < size; ++k) sums[k] *= norm;
     if (form == Form::kIdentity || form == Form::kCustom) return 0;
-    if (extrapolates_) update_packed(sums, lanes, matrix_, [&](int) { confine(); });
     Mask<W> done = 0;
     if constexpr (W == kBlock) {
       if (form == Form::kLogarithm && table_.p == 3) done = series_expm(sums, table_.scale);
@@ -66,7 +64,7 @@ class PhiInverseOnLanes : public PhiInverse {
         matrix_ *= scale;
         break;
       case Form::kLogarithm:
-        spectral_expm(matrix_, scale, done, spectrum_, scratch_);
+        spectral_expm(matrix_, scale, done, spectrum_, scratch_, bounds_);
         break;
       case Form::kNearLogarithm:
         spectrum_.decompose_logarithm(matrix_);
@@ -86,22 +84,10 @@ class PhiInverseOnLanes : public PhiInverse {
     return 0;
   }
 
-  // Brings the eigenvalues of a logarithm within the limits.
-  void confine() {
-    const int p = matrix_.p();
-    Lanes<W> mean = 0.0;
-    for (int i = 0; i < p; ++i) mean += matrix_(i, i) * (1.0 / p);
-    const Lanes<W> radius = sqrt(max(matrix_.inner(matrix_) - p * mean * mean, 0.0));
-    if (all((mean - radius > lowest_) & (mean + radius < highest_) & (2.0 * radius < widest_)))
-      return;
-    spectrum_.decompose_logarithm(matrix_);
-    const Lanes<W> floor = max(min(spectrum_.largest(), highest_) - widest_, lowest_);
-    spectrum_.compose(matrix_, [&](auto& value) { return max(min(value, highest_), floor); });
-  }
-
   const PhiTable& table_;
-  const bool extrapolates_, is_out_of_range_;
-  double worst_condition_ = kInfinity, lowest_ = 0, highest_ = 0, widest_ = 0;
+  const bool is_out_of_range_;
+  double worst_condition_ = kInfinity;
+  LogBounds bounds_;
   Matrices<W> matrix_, scratch_;
   Spectrum<W> spectrum_;
   std::optional<Cholesky<W>> cholesky_;

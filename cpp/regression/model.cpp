@@ -36,6 +36,10 @@ Model Model::of_process(const Array& centres, std::span<const double> scales, do
   if (std::abs(size) > 300) mean.refuse(0, "is too large for the logarithm of a matrix");
   for (int i = 0; i < table->p; ++i) reader.matrix(i, i) -= size;
   table->scale = std::exp(size);
+  // A trend is followed only as far as the library would accept its matrices.
+  table->smallest = 2e6 / kInputRange, table->largest = kInputRange / 2e6;
+  table->unit_ratio =
+      std::exp((reader.matrix.largest_diagonal() - reader.matrix.smallest_diagonal())[0]);
   Process process{std::vector<double>(table->stride), smoothness};
   reader.matrix.pack(reinterpret_cast<Lanes<1>*>(process.mean.data()));
   return {std::make_shared<Kernel>(samples, Shape::kIsotropic, nullptr, execution), table, 0,

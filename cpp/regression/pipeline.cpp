@@ -39,7 +39,8 @@ class Pipeline {
         cutoff_(cutoff),
         block_(model.samples(), queries),
         dense_(model, cutoff),
-        inverse_(PhiInverse::create(*model.table, queries.count, model.degree == 1)),
+        inverse_(
+            PhiInverse::create(*model.table, queries.count, model.degree == 1 || model.process)),
         output_(std::move(output)),
         sums_(model.table->stride) {
     if (tables) grid_.emplace(model, *tables), flush_.emplace();

@@ -90,3 +90,11 @@ def test_a_baseline_keeps_to_the_models_threads():
     taken = set()
     sk.SPDRegressor(**OPTIONS, baseline=baseline, n_jobs=1).fit(X, P).predict(X)
     assert taken == {1}
+
+
+@pytest.mark.parametrize("p", [2, 3, 5])
+def test_a_trend_followed_far_stays_positive_definite(rng, p):
+    x, slope = np.linspace(0, 1, 200), 2 * sk.logm(random_spd(rng, (), p))
+    for model in sk.SPDGaussianProcess(), sk.SPDRegressor(degree=1):
+        model.fit(x, sk.expm(np.multiply.outer(x, slope)))
+        assert sk.is_spd(model.predict(np.geomspace(1, 1e4, 200))).all()

@@ -15,7 +15,7 @@ def assert_grid_is_its_points(field, lengths):
     axes = [np.linspace(-1, 100, lengths[0]), *(np.linspace(-128, 128, n) for n in lengths[1:])]
     expected = field.predict(np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1))
     scales = np.sqrt(np.einsum("...ii,...jj->...ij", expected, expected))
-    for dtype, tolerance in (np.float64, 1e-10), (np.float32, 2e-5):
+    for dtype, tolerance in (np.float64, 1e-10), (np.float32, 1e-5):
         result = field.predict_grid(*axes, dtype=dtype)
         np.testing.assert_allclose(result / scales, expected / scales, rtol=0, atol=tolerance)
         assert sk.is_spd(result).all()

@@ -95,13 +95,22 @@ Mask<kBlock, T> series_expm(Lanes<kBlock, T>* __restrict packed, T factor) {
   return usable;
 }
 
+// Limits on the eigenvalues of a logarithm, and on their spread.
+struct LogBounds {
+  double lowest = -kInfinity, highest = kInfinity, widest = kInfinity;
+};
+
 // matrix = factor · exp(matrix) by eigenvectors, but for the lanes that are `done`. Returns the
 // lanes whose eigenvalues float64 holds in full.
 template <int W>
 Mask<W> spectral_expm(Matrices<W>& matrix, double factor, const Mask<W>& done,
-                      Spectrum<W>& spectrum, Matrices<W>& scratch) {
+                      Spectrum<W>& spectrum, Matrices<W>& scratch, const LogBounds& bounds = {}) {
   spectrum.decompose_logarithm(matrix);
-  spectrum.compose(scratch, [&](const Lanes<W>& value) { return exp(value) * factor; });
+  const Lanes<W> floor =
+      max(min(spectrum.largest(), bounds.highest) - bounds.widest, bounds.lowest);
+  spectrum.compose(scratch, [&](const Lanes<W>& value) {
+    return exp(max(floor, min(bounds.highest, value))) * factor;
+  });
   for (Index k = 0; k < matrix.size(); ++k) {
     matrix.data()[k] = select(done, matrix.data()[k], scratch.data()[k]);
   }
