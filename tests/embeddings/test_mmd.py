@@ -239,8 +239,8 @@ def test_ctrl_c_stops_a_call_of_many_minutes(call):
     program = f"""
 import signal, numpy as np, spdkernel as sk
 X = np.ones((2_000_000, 1))
-signal.signal(signal.SIGALRM, signal.default_int_handler)
-signal.setitimer(signal.ITIMER_REAL, 0.15)
+signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+signal.setitimer(signal.ITIMER_VIRTUAL, 0.3)  # CPU time, so that a busy machine is no matter.
 sk.{call}
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
