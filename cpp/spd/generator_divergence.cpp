@@ -24,7 +24,8 @@ void generator_divergences(const Array& first, const Array& second, const Scalar
         const auto keep_values = [&](double* to) {
           store_records(spectrum.values.data(), p, filled(W, start, end), to + start * p);
         };
-        g.definite(offset + start, spectrum, false);
+        // With vectors, as for H: only then are equal matrices sure to be rounded alike.
+        g.definite(offset + start, spectrum);
         keep_values(of_g);
         h.definite(offset + start, spectrum);
         keep_values(of_h);

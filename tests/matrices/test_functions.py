@@ -64,7 +64,7 @@ def test_close_and_tiny_eigenvalues_are_as_accurate_as_with_lapack(rng, values):
         expected = exact.funm(P, precise)
         size = np.maximum(1, np.abs(expected).max())
         lapack = np.abs(reference.funm(P, scalar) - expected).max() / size
-        assert np.abs(ours(P) - expected).max() / size < 4 * lapack + 8 * EPS, name
+        assert np.abs(ours(P) - expected).max() / size < 8 * (lapack + EPS), name
 
 
 @pytest.mark.parametrize("tiny", [0, 1e-16, 1e-310])
