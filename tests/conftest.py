@@ -1,7 +1,12 @@
+import signal
+
 import numpy as np
 import pytest
 
 from spdkernel import _core
+
+# A shell starts a background job with Ctrl-C ignored, and its tests would then run for hours.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(params=_core.available)
