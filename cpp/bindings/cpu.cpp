@@ -3,15 +3,26 @@
 // It is written on Python's C interface, which compiles in a fraction of pybind11's time.
 #include <Python.h>
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 namespace {
 
 // From the narrowest to the widest.
 const char* instruction_sets() {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+  // The CPU is asked directly: __builtin_cpu_supports finds nothing with Zig's Clang for Windows.
+  const auto has = [](unsigned found, unsigned wanted) { return (found & wanted) == wanted; };
+  unsigned a = 0, b = 0, c = 0, d = 0;
+  __get_cpuid(1, &a, &b, &c, &d);
+  if (!has(c, bit_OSXSAVE | bit_AVX | bit_FMA)) return "baseline";
+  unsigned saved;  // The registers that the operating system keeps when it switches threads.
+  asm volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
+  constexpr unsigned kYmm = 0x6, kZmm = 0xe6;
+  if (__get_cpuid_count(7, 0, &a, &b, &c, &d) && has(b, bit_AVX2) && has(saved, kYmm)) {
     const bool has_avx512 =
-        __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw");
+        has(b, bit_AVX512F | bit_AVX512DQ | bit_AVX512VL | bit_AVX512BW) && has(saved, kZmm);
     return has_avx512 ? "baseline avx2 avx512" : "baseline avx2";
   }
 #endif

@@ -152,9 +152,10 @@ for call in (
     threading.Thread(target=forever, args=[call], daemon=True).start()
 
 class Lingering:
-    def __del__(self, lock=threading.Lock()):  # On Windows, time.sleep no longer works by now.
-        lock.acquire()
-        lock.acquire(timeout=0.2)
+    def __del__(self, now=time.monotonic):  # So late, sleeping fails on Windows.
+        end = now() + 0.2
+        while now() < end:
+            pass
 
 time.sleep(0.2)
 np.lingering = Lingering()  # Keeps the exit going until every thread has asked for the GIL.

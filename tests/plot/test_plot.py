@@ -130,7 +130,8 @@ def test_the_map_of_the_radius():
 def test_a_map_over_dates(quantity):
     days, across, L = np.arange(19) * 3, np.array([5, 20, 35]), np.linspace(20, 80, 4)
     start, images = np.datetime64("2024-01-01"), []
-    for times, axis in (days, across), ((start + days).astype(object), start + across):
+    dates = (start + days.astype("m8[D]")).astype(object), start + across.astype("m8[D]")
+    for times, axis in (days, across), dates:
         model = sk.SPDGaussianProcess().fit(np.column_stack([times, X[:, 0]]), P)
         images.append(plot.field_map(model, axis, L, quantity=quantity).collections[0].get_array())
     np.testing.assert_allclose(*images, rtol=1e-6)

@@ -137,7 +137,7 @@ def test_each_source_has_its_own_size(rng):
 
 def test_dates(rng):
     days = np.sort(rng.choice(700, 80, replace=False))
-    dates, Q = np.datetime64("2020-01-01") + days, np.array([100, 333])
+    dates, Q = np.datetime64("2020-01-01") + days.astype("m8[D]"), np.array([100, 333])
     P = Waves(rng, 1, 2).measure(days[:, None] / 300, 0.1)
     expected, later = fit(days, P), np.datetime64("2020-01-01T00", "ns") + Q.astype("m8[D]")
     for model, queries in [
