@@ -49,9 +49,8 @@ def grid_speeds(field, dtype):
             return size / timed(lambda: only_writing(size, path))[1] / 1e9
 
     def measure():
-        # The first to use so much page cache may be slowed by it, so plain writing runs last too.
-        first, *speeds, last = map(speed, ("", *SUFFIXES, ""))
-        plain = max(first, last)
+        # The first to use so much page cache is slowed by it, so each gets its best of three.
+        plain, *speeds = np.max([list(map(speed, ("", *SUFFIXES))) for _ in range(3)], axis=0)
         ratios = (f"{name} {own / plain:.2f}×" for name, own in zip(SUFFIXES, speeds, strict=True))
         return f"{', '.join(ratios)} the speed of only writing the bytes ({plain:.1f} GB/s)"
 

@@ -126,21 +126,27 @@ SPD_INLINE Lanes<W> log_mantissa(const Lanes<W>& x, Lanes<W>& exponent) {
 
 }  // namespace detail
 
-// 2^x for kernel weights. Precondition: |x| <= 1020.
-template <int W>
+// 2^x for kernel weights. If Rough, the error may be 5e-15, for two products fewer.
+// Precondition: |x| <= 1020.
+template <bool Rough = false, int W>
 SPD_INLINE Lanes<W> exp2_in_range(const Lanes<W>& x) {
 #ifdef __AVX512F__
   if constexpr (W >= kRegister) {  // Two registers hold a table, which halves the polynomial.
     const Lanes<W> shifted = x + kRounder / 16, nearest = shifted - kRounder / 16;
-    const __m512d low = _mm512_load_pd(detail::kSixteenths);
-    const __m512d high = _mm512_load_pd(detail::kSixteenths + 8);
+    constexpr double kLeading = Rough ? 0.0013333781576784268 : 1;
+    const __m512d low = _mm512_load_pd(detail::kSixteenths) * kLeading;
+    const __m512d high = _mm512_load_pd(detail::kSixteenths + 8) * kLeading;
     Lanes<W> entry;
 #pragma GCC unroll 8
     for (int i = 0; i < Lanes<W>::kParts; ++i) {
       entry.part[i] = _mm512_permutex2var_pd(low, (__m512i)shifted.part[i], high);
     }
     // The instruction behind times_exp2 rounds its exponent down.
-    return detail::times_exp2(entry * horner(x - nearest, detail::kExp2Short), nearest);
+    const Lanes<W> r = x - nearest;
+    if constexpr (!Rough) return detail::times_exp2(entry * horner(r, detail::kExp2Short), nearest);
+    Lanes<W> monic = (r + 7.213523554453794) * r + 41.626682075907624;
+    monic = ((monic * r + 180.1638233633077) * r + 519.8429092064918) * r + 749.9747871535003;
+    return detail::times_exp2(entry * monic, nearest);
   }
 #endif
   const Lanes<W> shifted = x + kRounder;

@@ -16,8 +16,32 @@ double dense_reach(const Kernel& kernel, double steepness, double cutoff) {
   return std::sqrt(kCutoffs * cutoff / (steepness * kernel.stiffest));
 }
 
+// The log-weights of `count` samples. A few monomials stay in registers; of many, each load serves
+// several samples.
+template <class Size, class Number>
+[[gnu::noinline]] void multiply_rows(Size size, const Block* monomials,
+                                     const double* __restrict rows, double steepness, int count,
+                                     Number* __restrict out) {
+  constexpr bool kAreFew = !std::is_same_v<Size, int>;
+  constexpr int kStep = kAreFew ? 1 : kTogether;
+  const auto own = [&](int k) -> const Number& {
+    return *reinterpret_cast<const Number*>(monomials + k);
+  };
+  const Number few[] = {own(0), own(std::min<int>(1, size - 1)), own(std::min<int>(2, size - 1))};
+  const Index stride = size + 2;
+  for (int j = 0; j < count; j += kStep, rows += kStep * stride) {
+    Number logs[kStep];
+    for (int c = 0; c < kStep; ++c) logs[c] = rows[c * stride] + steepness * rows[c * stride + 1];
+    for (int k = 0; k < size; ++k) {
+      for (int c = 0; c < kStep; ++c)
+        logs[c] += (kAreFew ? few[k] : own(k)) * rows[c * stride + k + 2];
+    }
+    for (int c = 0; c < kStep; ++c) out[j + c] = logs[c];
+  }
+}
+
 [[gnu::noinline]] void exp2_each(Block* numbers, int count) {
-  for (int j = 0; j < count; ++j) numbers[j] = exp2_in_range(numbers[j]);
+  for (int j = 0; j < count; ++j) numbers[j] = exp2_in_range<true>(numbers[j]);
 }
 
 // Replaces each -r² log₂e / 2, for a distance r in length scales, by the process's kernel.
@@ -115,8 +139,6 @@ Number DenseWeights::sum_by_product(const QueryBlock& block, Number* sums) const
     return *reinterpret_cast<const Number*>(&x);
   };
   const Index n = model_.samples().n;
-  const double steepness = block.steepness;
-  const Block* __restrict monomials = monomials_.data();
   Block room[kLeaf + kTogether];
   for (int k = 0; k < kLeaf / kBlock; ++k) room[k] = 0.0;  // Whole blocks go through exp.
   Number* __restrict weights = reinterpret_cast<Number*>(room), total = 0.0;
@@ -124,19 +146,8 @@ Number DenseWeights::sum_by_product(const QueryBlock& block, Number* sums) const
     if (begin % (256 * kLeaf) == 255 * kLeaf) checkpoint();
     const int count = filled(kLeaf, begin, n);
     with_dimension(coefficients_->size, [&](auto size) {
-      // A few monomials stay in registers instead.
-      constexpr int kStep = std::is_same_v<decltype(size), int> ? kTogether : 1;
-      const Index stride = size + 2;
-      const double* rows = &coefficients_->rows[begin * stride];
-      for (int j = 0; j < count; j += kStep, rows += kStep * stride) {
-        Number logs[kStep];
-        for (int c = 0; c < kStep; ++c)
-          logs[c] = rows[c * stride] + steepness * rows[c * stride + 1];
-        for (int k = 0; k < size; ++k) {
-          for (int c = 0; c < kStep; ++c) logs[c] += own(monomials[k]) * rows[c * stride + k + 2];
-        }
-        for (int c = 0; c < kStep; ++c) weights[j + c] = logs[c];
-      }
+      multiply_rows(size, monomials_.data(), &coefficients_->rows[begin * (size + 2)],
+                    block.steepness, count, weights);
     });
     // The shared term cancels where the weights are scaled to sum to 1.
     for (int j = 0; model_.process && j < count; ++j) weights[j] += own(shared_);
@@ -145,7 +156,9 @@ Number DenseWeights::sum_by_product(const QueryBlock& block, Number* sums) const
       const Block kept = keep(~block.leaves_out(begin + j), Block(weights[j]));
       weights[j] = own(kept);
     }
-    for (int j = 0; j < count; ++j) total += weights[j];
+    Number mass = weights[0];
+    for (int j = 1; j < count; ++j) mass += weights[j];
+    total += mass;
     add_terms(*model_.table, begin, count, weights, sums);
   }
   return total;

@@ -186,13 +186,14 @@ def _write_zarr(path: Path, variables: dict[str, Variable], attributes: dict[str
     documents: dict[str, Any] = {".zgroup": {"zarr_format": 2}, ".zattrs": attributes}
     for name, variable in variables.items():
         (path / name).mkdir(parents=True)
-        shape, written = variable.shape, 0
+        shape = variable.shape
         chunk = (1, *shape[1:]) if len(shape) > 1 else shape
-        for piece in variable.pieces:
-            key = str(written // math.prod(chunk)) + ".0" * (len(shape) - 1)
-            with (path / name / key).open("ab") as file:
-                file.write(piece.data)
-            written += piece.size
+        pieces, size = iter(variable.pieces), math.prod(chunk)
+        for k in range(shape[0] // chunk[0]):
+            with (path / name / (str(k) + ".0" * (len(shape) - 1))).open("wb") as file:
+                while file.tell() < size * variable.dtype.itemsize:
+                    file.write(next(pieces).data)
+        next(pieces, None)  # Lets the generator finish.
         documents[f"{name}/.zattrs"] = {"_ARRAY_DIMENSIONS": variable.dimensions}  # For xarray.
         documents[f"{name}/.zarray"] = {
             "zarr_format": 2,
