@@ -32,7 +32,7 @@ def distance_case(count, p, condition=30.0):
         with_numba(numba_distance, g, h),
         lambda: distance_riemann(g, h),
     ]
-    goal = target(p) if count > 1 and condition == 30 else None
+    goal = target("distance", p) if count > 1 and condition == 30 else None
     rivals = [
         Rival("NumPy", lambda: np.sqrt(reference.squared_distance(g, h)), goal, share),
         Rival(PEERS, fastest(peers), 2, share),
@@ -57,7 +57,12 @@ def bregman_case(label, count, p):
     if t == -1:
         peers.append(lambda: 2 * distance_kullback(g, h))
     rivals = [
-        Rival("NumPy", lambda: reference.bregman(g, h, t), target(p) if count > 1 else 2, share),
+        Rival(
+            "NumPy",
+            lambda: reference.bregman(g, h, t),
+            target("distance", p) if count > 1 else 2,
+            share,
+        ),
         Rival("best of JAX, pyRiemann" if t == -1 else "JAX", fastest(peers), 2, share),
     ]
     return Case(f"bregman, {label}, {count:,} of {p}×{p}", lambda: sk.bregman(G, H, phi), rivals)
@@ -72,7 +77,7 @@ def arithmetic_case(count, p):
         return reference.bregman(g, h, 1)
 
     rivals = [
-        Rival("NumPy with a Cholesky check", checked, target(p), share),
+        Rival("NumPy with a Cholesky check", checked, target("distance", p), share),
         Rival("NumPy unchecked", lambda: reference.bregman(G, H, 1)),
     ]
     name = f"bregman, arithmetic, {count:,} of {p}×{p}"
