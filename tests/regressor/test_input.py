@@ -341,3 +341,8 @@ def test_a_result_too_large_for_memory_fails_at_once():
         fitted().predict_grid(axis, axis, axis)
     with pytest.raises(MemoryError, match=r"out=.*Dask"):
         fitted().predict(np.broadcast_to(Q[0], (10**12, 3)))
+
+
+def test_a_linear_fit_with_too_many_predictors_is_refused_at_once():
+    with pytest.raises(ValueError, match="X has 20000 predictors, and degree=1 allows 256"):
+        sk.SPDRegressor(degree=1).fit(np.eye(19, 20_000), P)
