@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spdkernel as sk
+from spdkernel import color
 from tests.reference.exact_means import kernel_weights, power_mean
 from tests.reference.inputs import matrix_error, random_spd
 
@@ -346,3 +347,15 @@ def test_a_result_too_large_for_memory_fails_at_once():
 def test_a_linear_fit_with_too_many_predictors_is_refused_at_once():
     with pytest.raises(ValueError, match="X has 20000 predictors, and degree=1 allows 256"):
         sk.SPDRegressor(degree=1).fit(np.eye(19, 20_000), P)
+
+
+@pytest.mark.parametrize("estimator", [sk.SPDRegressor, sk.SPDGaussianProcess])
+@pytest.mark.parametrize("baseline", [color.ciede2000_metric, color.cmc_metric])
+def test_a_colour_baseline_checks_that_x_is_cielab(estimator, baseline):
+    model, table = estimator(baseline=baseline), pd.DataFrame(X, columns=list("Lab"))
+    for wrong in table[list("abL")], (X * [2.55, 1, 1] + [0, 128, 128]).astype(np.uint8):
+        with pytest.raises(ValueError, match=r"baseline\(X\) failed"):
+            model.fit(wrong, P)
+    expected = model.fit(X, P).predict(Q)
+    for right in table, table.set_axis(["x0", "x1", "x2"], axis=1):
+        assert np.array_equal(model.fit(right, P).predict(Q), expected)

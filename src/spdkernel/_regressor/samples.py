@@ -14,6 +14,7 @@ from .._support.jobs import Jobs
 from .._support.storage import State
 from .baseline import Baseline, ciede2000_factors, rebase
 from .predictors import Predictors
+from .separable import is_separable
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +107,12 @@ def as_samples(
         None if sample_weight is None else as_weights("sample_weight", sample_weight, n).copy()
     )
     numbers = None if groups is None else as_labels("groups", groups, n)[1].astype(np.float64)
+    if baseline is not None and is_separable(baseline):
+        # A colour formula checks column names and byte coding, which `points` no longer shows.
+        try:
+            baseline(X)
+        except ValueError as error:
+            raise ValueError(f"baseline(X) failed: {error}") from None
     residuals = matrices if baseline is None else rebase(baseline, points, matrices, True, jobs)
     return Samples(points, matrices, residuals, weights, numbers, baseline, predictors)
 
